@@ -1,0 +1,59 @@
+"""Marks short free-text answers, key point by key point.
+
+    results = Grader.load().grade(question, answers)
+
+Importing this package does not import torch; the first use of `Grader` does.
+"""
+
+from typing import TYPE_CHECKING
+
+from grader.schema import (
+    MAX_ANSWER_CHARS,
+    MAX_EXAMPLES,
+    MAX_KEY_POINTS,
+    MAX_REFERENCES,
+    Answer,
+    Example,
+    Group,
+    KeyPoint,
+    Label,
+    PointResult,
+    Question,
+    Reference,
+    Result,
+    Span,
+    Status,
+)
+from grader.scoring import Share, tally
+
+if TYPE_CHECKING:
+    from grader.marking import Grader
+
+__all__ = [
+    "MAX_ANSWER_CHARS",
+    "MAX_EXAMPLES",
+    "MAX_KEY_POINTS",
+    "MAX_REFERENCES",
+    "Answer",
+    "Example",
+    "Grader",
+    "Group",
+    "KeyPoint",
+    "Label",
+    "PointResult",
+    "Question",
+    "Reference",
+    "Result",
+    "Share",
+    "Span",
+    "Status",
+    "tally",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name == "Grader":
+        from grader.marking import Grader
+
+        return Grader
+    raise AttributeError(name)

@@ -1,0 +1,146 @@
+"""What goes into marking and what comes out. Unknown fields are ignored."""
+
+import hashlib
+from collections import Counter
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
+
+MAX_ANSWER_CHARS = 5000
+MAX_KEY_POINTS = 30
+MAX_REFERENCES = 20
+MAX_EXAMPLES = 500
+
+Label = Literal["correct", "partially_correct_incomplete", "contradictory", "irrelevant", "non_domain"]
+Status = Literal["covered", "missing", "contradicted"]
+ReviewReason = Literal[
+    "unsure",
+    "extra_claim",  # full marks, but beside a false claim or surplus guesses
+    "language",
+    "code",
+    "formula",
+    "too_long",
+]
+Span = tuple[int, int]
+"""Start and end, in code points."""
+
+Wording = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ANSWER_CHARS)]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+class Reference(Record):
+    """A model answer."""
+
+    text: Wording
+
+
+class KeyPoint(Record):
+    text: Wording
+    weight: float = Field(default=1, gt=0)
+    hint: str | None = None
+    group: str | None = None
+
+
+class Group(Record):
+    """Key points of which any `needed` earn the group's marks."""
+
+    id: str
+    needed: int = Field(ge=1)
+
+
+class Example(Record):
+    """An answer that a teacher has marked, by key point (`points`), by `score` (0 to 1) or by `label`."""
+
+    text: Wording
+    label: Label | None = None
+    score: float | None = Field(default=None, ge=0, le=1)
+    points: list[Status | None] | None = None
+
+    @model_validator(mode="after")
+    def _is_marked(self) -> Self:
+        if self.label is None and self.score is None and not any(self.points or ()):
+            raise ValueError("an example needs a label, a score or points")
+        return self
+
+
+class Question(Record):
+    id: str = ""
+    question: str = Field(default="", max_length=MAX_ANSWER_CHARS)
+    references: list[Reference] = Field(default=[], max_length=MAX_REFERENCES)
+    key_points: list[KeyPoint] = Field(default=[], max_length=MAX_KEY_POINTS)
+    groups: list[Group] = []
+    examples: list[Example] = Field(default=[], max_length=MAX_EXAMPLES)
+
+    @field_validator("references", "key_points", "groups", "examples", mode="before")
+    @classmethod
+    def _allow_null_and_bare_text(cls, items: object) -> object:
+        if isinstance(items, list):
+            return [{"text": item} if isinstance(item, str) else item for item in items]
+        return [] if items is None else items
+
+    @model_validator(mode="after")
+    def _is_markable(self) -> Self:
+        if not self.references and not self.key_points:
+            raise ValueError("a question needs a model answer in `references`, or `key_points`")
+        needed = {group.id: group.needed for group in self.groups}
+        if len(needed) < len(self.groups):
+            raise ValueError("two groups have the same id")
+        sizes = Counter(point.group for point in self.key_points if point.group is not None)
+        if unknown := sizes.keys() - needed.keys():
+            raise ValueError(f"a key point names the group {min(unknown)!r}, which is not in `groups`")
+        for name, count in needed.items():
+            if sizes[name] < count:
+                raise ValueError(f"group {name!r} needs {count} key points but has {sizes[name]}")
+        for example in self.examples:
+            if example.points is not None and len(example.points) != len(self.key_points):
+                raise ValueError("an example's `points` must hold one status for each of `key_points`")
+        return self
+
+    @property
+    def version(self) -> str:
+        """Changes whenever anything that can change a mark does."""
+        content = self.model_dump(exclude={"id": True, "key_points": {"__all__": {"hint"}}})
+        return hashlib.sha256(ascii(content).encode()).hexdigest()[:12]
+
+
+class Answer(Record):
+    id: str = ""
+    question_id: str = ""
+    text: str
+
+
+class PointResult(Record):
+    text: str
+    status: Status
+    evidence: list[Span]
+    """The student's words that cover or contradict the point, as offsets into the answer as typed."""
+    missing_terms: list[str]
+    """Key terms, in lower case, that the answer does not express. Empty when covered or not `required`."""
+    key_terms: list[Span]
+    """Where every key term stands in `text`."""
+    required: bool
+    """False for a point left over once its group has enough. It is not to be shown as missing."""
+    worth: float
+    """The share of the score that covering this point earns."""
+    earned: float
+    """The share it did earn. These add up to the score."""
+
+
+class Result(Record):
+    """`label` and `score` are None, and `key_points` is empty, for text that the grader cannot judge."""
+
+    id: str
+    question_id: str
+    label: Label | None
+    score: float | None
+    confidence: float
+    needs_review: bool
+    review_reason: ReviewReason | None
+    key_points: list[PointResult]
+    reference: int | None
+    """The model answer that the key points were derived from; None when they are the teacher's."""
+    rubric_version: str
+    model_version: str
