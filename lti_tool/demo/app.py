@@ -1,0 +1,24 @@
+"""The LMS as a Flask application of its own."""
+
+from pathlib import Path
+
+from flask import Flask, render_template
+from werkzeug.exceptions import HTTPException
+
+from lti_tool.demo import pages, protocol, services
+from lti_tool.demo.lms import Lms
+
+TEMPLATES = Path(__file__).parents[2] / "templates"
+
+
+def create_lms_app(lms: Lms) -> Flask:
+    app = Flask(__name__, template_folder=TEMPLATES / "demo", static_folder=TEMPLATES / "demo" / "static")
+    app.extensions["lms"] = app.jinja_env.globals["lms"] = lms
+    for module in (pages, protocol, services):
+        app.register_blueprint(module.blueprint)
+
+    @app.errorhandler(HTTPException)
+    def explain(error: HTTPException) -> tuple[str, int]:
+        return render_template("error.html", error=error), error.code or 500
+
+    return app
