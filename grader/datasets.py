@@ -1,0 +1,67 @@
+"""A data folder: `questions.jsonl`, and a file of marked answers for each split."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import Field
+
+from grader.errors import InputError
+from grader.files import parse, read_questions, read_table
+from grader.schema import Answer, Label, Question, Status
+
+
+A = TypeVar("A", bound=Answer)
+
+
+class SetQuestion(Question):
+    module: str | None = None
+    max_score: float | None = Field(default=None, gt=0)
+
+
+class MarkedAnswer(Answer):
+    label: str | None = None
+    score: float | None = Field(default=None, ge=0)
+    points: list[Status | None] | None = None
+    kind: str = ""
+    min_score: float | None = None
+    max_score: float | None = None
+
+    @property
+    def five_way(self) -> Label | None:
+        return self.label if self.label in Label.__args__ else None  # type: ignore[attr-defined,return-value]
+
+
+@dataclass(frozen=True)
+class Dataset:
+    questions: dict[str, Any]
+    answers: list[MarkedAnswer]
+
+    def share(self, answer: MarkedAnswer) -> float | None:
+        """The answer's score from 0 to 1."""
+        return None if answer.score is None else min(1.0, answer.score / (self.questions[answer.question_id].max_score or 1))
+
+
+def read_answers(path: Path, questions: dict[str, Question], model: type[A]) -> list[A]:
+    answers = []
+    for line, record in read_table(path, str(path), ["text"]):
+        place = f"{path}, line {line}"
+        implied = {"id": str(len(answers) + 1), "question_id": next(iter(questions)) if len(questions) == 1 else ""}
+        answer = parse(model, implied | {key: value for key, value in record.items() if value != "" or key == "text"}, place)
+        if answer.question_id not in questions:
+            named = f"there is no question with the id {answer.question_id!r}"
+            raise InputError(f"{place}: {named if answer.question_id else 'the answer needs a question_id'}")
+        answers.append(answer)
+    return answers
+
+
+def read_split(folder: Path, split: str) -> Dataset:
+    paths = {path.stem: path for path in sorted(folder.iterdir()) if path.suffix in (".jsonl", ".csv", ".xlsx")}
+    for name in ("questions", split):
+        if name not in paths:
+            raise InputError(f"{folder} has no {name}.jsonl. It has: {', '.join(paths) or 'no data files'}")
+    questions = read_questions(paths["questions"], SetQuestion)
+    answers = read_answers(paths[split], questions, MarkedAnswer)
+    if not answers:
+        raise InputError(f"{paths[split]} holds no answers")
+    return Dataset(questions, answers)

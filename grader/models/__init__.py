@@ -1,0 +1,1 @@
+"""The SACA+KI network, its inputs and its folder format."""

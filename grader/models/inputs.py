@@ -1,0 +1,121 @@
+"""The network's input: passages of tokens and words, and padded batches of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from grader.models.encoder import ANSWER, PADDING
+
+CLS, SEP = 1, 2
+WORD_FEATURES = 4
+"""Per word: its weight as key information, whether it is a content word, is in the question, is a number."""
+
+
+@dataclass(frozen=True)
+class Passage:
+    """An answer or a key point."""
+
+    tokens: NDArray[np.int32]
+    token_words: NDArray[np.int32]
+    """The word that each token is part of; -1 for punctuation."""
+    stems: NDArray[np.int64]
+    features: NDArray[np.float32]
+    sentence_starts: list[int]
+
+
+@dataclass(frozen=True)
+class Item:
+    """One answer, with every key point that it is judged against."""
+
+    question: NDArray[np.int32]
+    answer: Passage
+    points: Sequence[Passage]
+    rubrics: Sequence[int]
+    """The rubric that each key point belongs to."""
+    derived: bool
+
+    @property
+    def size(self) -> int:
+        return sum(len(passage.tokens) + 2 for passage in [self.answer, *self.points])
+
+
+def pad(rows: Sequence[Sequence[int] | NDArray[np.integer]], fill: int = 0) -> Tensor:
+    padded = np.full((len(rows), max(map(len, rows))), fill, dtype=np.int64)
+    for target, row in zip(padded, rows, strict=True):
+        target[: len(row)] = row
+    return torch.from_numpy(padded)
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Words and key points are numbered across the batch. Word 0 is padding."""
+
+    question: Tensor  # (answers, question tokens)
+    tokens: Tensor  # (answers, tokens)
+    positions: Tensor  # (answers, question tokens + tokens)
+    blocks: Tensor  # the same
+    token_words: Tensor  # (answers, tokens)
+    stems: Tensor  # (words,)
+    features: Tensor  # (words, WORD_FEATURES)
+    sentences: Tensor  # (sentences, longest), word numbers
+    answer_words: Tensor  # (answers, longest)
+    point_words: Tensor  # (points, longest)
+    point_answer: Tensor  # (points,)
+    point_start: Tensor  # (points,), where its [CLS] stands in `tokens`
+    point_rubric: Tensor  # (points,), the number of its rubric's first point
+    derived: Tensor  # (points,)
+
+    def to(self, device: torch.device) -> Self:
+        return type(self)(*(getattr(self, field.name).to(device, non_blocking=True) for field in fields(self)))
+
+
+def collate(items: Sequence[Item]) -> Batch:
+    tokens, positions, blocks, token_words = [], [], [], []
+    stems, features = [np.zeros(1, np.int64)], [np.zeros((1, WORD_FEATURES), np.float32)]
+    sentences: list[range] = []
+    answer_words: list[range] = []
+    point_words: list[range] = []
+    points: list[tuple[int, int, int, bool]] = []
+    first_word = 1
+    for row, item in enumerate(items):
+        columns, start, first_point = [], 0, len(points)
+        for block, passage in enumerate([item.answer, *item.points]):
+            length, words = len(passage.tokens), range(first_word, first_word + len(passage.stems))
+            part = np.zeros((4, length + 2), np.int64)
+            part[0] = [CLS, *passage.tokens, SEP]
+            part[1, 1:] = np.arange(1, length + 2) + (0 if block == ANSWER else len(item.answer.tokens) + 1)
+            part[2] = block
+            part[3, 1:-1] = np.where(passage.token_words < 0, 0, passage.token_words + first_word)
+            columns.append(part)
+            stems.append(passage.stems)
+            features.append(passage.features)
+            sentences += [words[low:high] for low, high in pairwise([*passage.sentence_starts, len(words)])]
+            (answer_words if block == ANSWER else point_words).append(words)
+            if block != ANSWER:
+                points.append((row, start, first_point + item.rubrics.index(item.rubrics[block - 1]), item.derived))
+            start, first_word = start + length + 2, words.stop
+        for rows, values in zip((tokens, positions, blocks, token_words), np.hstack(columns), strict=True):
+            rows.append(values)
+
+    # The question ends just before the answer's [CLS], which is position 0.
+    question_positions = pad([range(-len(item.question), 0) for item in items])
+    question_blocks = torch.where(question_positions < 0, ANSWER, PADDING)
+    return Batch(
+        pad([item.question for item in items]),
+        pad(tokens),
+        torch.cat([question_positions, pad(positions)], 1),
+        torch.cat([question_blocks, pad(blocks, PADDING)], 1),
+        pad(token_words),
+        torch.from_numpy(np.concatenate(stems)),
+        torch.from_numpy(np.concatenate(features)),
+        pad(sentences),
+        pad(answer_words),
+        pad(point_words),
+        *torch.tensor(points).T,
+    )

@@ -1,0 +1,178 @@
+"""SACA+KI: structured attention, then align, compare and aggregate, with key information (Pandey 2022, 3.4 and 4.4).
+
+The paper judges an answer against a whole reference. Here the same steps run for each key point, on the states of an
+entailment encoder in place of GloVe vectors.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from grader.models.encoder import ANSWER, WIDTH, Encoder, adapted, no_memory
+from grader.models.inputs import WORD_FEATURES, Batch
+from grader.models.trees import arc_marginals
+
+COVERED, PARTLY, MISSING, CONTRADICTED = range(4)
+"""The verdicts. `PARTLY` is on the right lines but earns nothing; students see it as missing."""
+NON_DOMAIN, EXTRA_CLAIM = range(2)
+EMBEDDINGS = "deberta.embeddings.word_embeddings.weight"
+_NEVER = -1e4
+
+
+@dataclass(frozen=True)
+class Architecture:
+    base: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+    revision: str = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
+    rank: int = 32
+    width: int = 192
+    dropout: float = 0.1
+    structured_attention: bool = True
+    key_information: bool = True
+    answer_sees_points: bool = False
+    siblings: bool = True
+
+
+class Output(NamedTuple):
+    verdicts: Tensor  # (points, 4) logits
+    evidence: Tensor  # (points, answer words) logits that a word bears on the point
+    flags: Tensor  # (answers, 2) logits
+    alignment: Tensor  # (points, point words, answer words), each row summing to 1
+    likeness: Tensor  # (points, point words), the cosine of the nearest answer word, out of context
+    summary: Tensor  # (points, features), what the classifier saw
+    gist: Tensor  # (answers, features), the mean of the answer's token states
+
+
+def _feed_forward(*sizes: int, dropout: float) -> nn.Sequential:
+    steps = zip(sizes, sizes[1:], strict=False)
+    return nn.Sequential(*(part for step in steps for part in (nn.Dropout(dropout), nn.Linear(*step), nn.GELU())))
+
+
+def _mean(values: Tensor, weights: Tensor) -> Tensor:
+    return (values * weights[..., None]).sum(1) / weights.sum(1, keepdim=True).clamp(min=1e-3)
+
+
+def _max(values: Tensor, real: Tensor) -> Tensor:
+    return values.masked_fill(~real[..., None], _NEVER).amax(1)
+
+
+def _mean_by(values: Tensor, index: Tensor, count: int) -> Tensor:
+    sizes = values.new_zeros(count).index_add(0, index, values.new_ones(len(index)))
+    return values.new_zeros(count, values.shape[1]).index_add(0, index, values) / sizes.clamp(min=1)[:, None]
+
+
+class StructuredAttention(nn.Module):
+    """Gives each word the expected vector of its parent in a latent dependency tree of its sentence."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.reader = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
+        self.roles = nn.Linear(width, width)
+
+    def forward(self, words: Tensor, sentences: Tensor) -> Tensor:
+        real, vectors = sentences > 0, words[sentences]
+        packed = pack_padded_sequence(vectors, real.sum(1).cpu(), batch_first=True, enforce_sorted=False)
+        heads, dependants = self.roles(pad_packed_sequence(self.reader(packed)[0], batch_first=True)[0]).chunk(2, -1)
+        parents = arc_marginals(heads @ dependants.mT, real).mT @ vectors  # a root is its own parent
+        return torch.zeros_like(words).index_add(0, sentences.flatten(), parents.flatten(0, 1))
+
+
+class SacaKi(nn.Module):
+    def __init__(self, architecture: Architecture, base: Mapping[str, Tensor]) -> None:
+        super().__init__()
+        self.architecture = architecture
+        width, dropout = architecture.width, architecture.dropout
+        self.embeddings = nn.Buffer(base[EMBEDDINGS], persistent=False)
+        self.encoder = Encoder(base, architecture.rank, dropout, architecture.answer_sees_points)
+        self.pool = adapted(base, ["pooler.dense"], architecture.rank)
+        self.embed = _feed_forward(WIDTH + WORD_FEATURES, width, dropout=dropout)
+        self.structure = StructuredAttention(width) if architecture.structured_attention else None
+        self.encode = _feed_forward(2 * width, width, dropout=dropout)
+        self.attend = nn.Linear(width, width)  # F
+        self.lexical = nn.Parameter(torch.tensor([2.0, 4.0]))
+        self.compare = _feed_forward(4 * width + 2, width, width, dropout=dropout)  # G
+        self.point_to = nn.Linear(width, 1)
+        self.encode_key = _feed_forward(2 * width + 7, width, dropout=dropout)
+        self.join = _feed_forward(WIDTH + 5 * width + 3, 2 * width, dropout=dropout)  # Q
+        self.settle = _feed_forward(4 * width, 2 * width, width, dropout=dropout)
+        self.classify = nn.Linear(width + WIDTH, 4)  # H
+        self.flag = nn.Sequential(_feed_forward(WIDTH + 4 * width, width, dropout=dropout), nn.Linear(width, 2))
+        with torch.no_grad():  # start from the encoder's own entailment, neutral and contradiction
+            self.classify.weight[:, width:] = base["classifier.weight"][[0, 1, 1, 2]]
+
+    def remember(self, batch: Batch) -> Tensor:
+        """Reads the questions. The result serves every answer to them."""
+        length, embedded = batch.question.shape[1], self.embeddings[batch.question].float()
+        return self.encoder(embedded, batch.positions[:, :length], batch.blocks[:, :length], no_memory(embedded))[1]
+
+    def forward(self, batch: Batch, memory: Tensor) -> Output:
+        embedded = self.embeddings[batch.tokens].float()
+        states = self.encoder(embedded, batch.positions, batch.blocks, memory)[0]
+        with torch.autocast(states.device.type, enabled=False):
+            return self._judge(batch, embedded, states.float())
+
+    def _judge(self, batch: Batch, embedded: Tensor, states: Tensor) -> Output:
+        count, token_words = len(batch.stems), batch.token_words.flatten()
+        features = batch.features * self.architecture.key_information
+        words = self.embed(torch.cat([_mean_by(states.flatten(0, 1), token_words, count), features], 1))
+        parents = self.structure(words, batch.sentences) if self.structure else torch.zeros_like(words)
+        words = self.encode(torch.cat([words, parents], 1))
+        plain = functional.normalize(_mean_by(embedded.flatten(0, 1), token_words, count), dim=1)
+
+        # Align. From here on the first axis is the key points.
+        point_words, answer_words = batch.point_words, batch.answer_words[batch.point_answer]
+        in_point, in_answer = point_words > 0, answer_words > 0
+        pairs = in_point[:, :, None] & in_answer[:, None, :]
+        point, answer, queries = words[point_words], words[answer_words], self.attend(words)
+        same_stem = batch.stems[point_words][:, :, None] == batch.stems[answer_words][:, None, :]
+        lexical = torch.stack([same_stem.float(), plain[point_words] @ plain[answer_words].mT], -1) * pairs[..., None]
+        energy = queries[point_words] @ queries[answer_words].mT / point.shape[-1] ** 0.5 + lexical @ self.lexical
+        energy = energy.masked_fill(~pairs, _NEVER)
+        alignment = energy.softmax(2)
+        point_matches, answer_matches = lexical.clamp(min=0).amax(2), lexical.clamp(min=0).amax(1)
+
+        # Compare, then aggregate. Means stand in for the paper's sums, so that length alone changes nothing.
+        point_compared = self._compare(point, alignment @ answer, point_matches)
+        answer_compared = self._compare(answer, energy.softmax(1).mT @ point, answer_matches)
+        evidence = self.point_to(answer_compared)[..., 0].masked_fill(~in_answer, _NEVER)
+        aggregated = [
+            _mean(point_compared, in_point.float()),
+            _max(point_compared, in_point),
+            _mean(answer_compared, evidence.softmax(1)),
+            _max(answer_compared, in_answer),
+        ]
+
+        # Key information: the key words, how they compared, and how much of them the answer holds.
+        key, content = features[point_words, 0], features[point_words, 1]
+        new = features[answer_words, 1] * (1 - features[answer_words, 2])
+        overlap = [_mean(point_matches, key), _mean(point_matches, content), _mean(answer_matches, new)]
+        key_vector = self.encode_key(
+            torch.cat([_mean(point, key), _mean(point_compared, key), *overlap, key.sum(1, keepdim=True).log1p()], 1)
+        )
+
+        pooled = functional.gelu(self.pool(states[batch.point_answer, batch.point_start]))
+        sizes = torch.stack([in_point.sum(1).log() - 2, in_answer.sum(1).log() - 2.5, batch.derived], 1)
+        joined = self.join(torch.cat([pooled, *aggregated, key_vector, sizes], 1))
+        # Points cut from one model answer are read together, as some only elaborate others. A teacher's stand alone.
+        siblings = _mean_by(joined, batch.point_rubric, len(joined))[batch.point_rubric] * batch.derived[:, None]
+        summary = self.settle(torch.cat([joined, siblings * self.architecture.siblings], 1))
+        verdicts = self.classify(torch.cat([summary, pooled], 1))
+
+        flags = self._flags(batch, states, words, joined, evidence)
+        gist = _mean(states, (batch.blocks[:, -states.shape[1] :] == ANSWER).float())
+        return Output(verdicts, evidence, flags, alignment, point_matches[..., 1], summary, gist)
+
+    def _compare(self, words: Tensor, aligned: Tensor, matches: Tensor) -> Tensor:
+        return self.compare(torch.cat([words, aligned, words - aligned, words * aligned, matches], -1))
+
+    def _flags(self, batch: Batch, states: Tensor, words: Tensor, joined: Tensor, evidence: Tensor) -> Tensor:
+        """Judges the answer as a whole, with an eye on the words that bear on no key point."""
+        real, answer = batch.answer_words > 0, words[batch.answer_words]
+        rows = batch.point_answer[:, None].expand_as(evidence)
+        unused = 1 - torch.zeros_like(real, dtype=evidence.dtype).scatter_reduce(0, rows, evidence.detach().sigmoid(), "amax")
+        rest = [_mean(answer, unused * real), _max(answer * unused[..., None], real)]
+        return self.flag(torch.cat([states[:, 0], *rest, _mean_by(joined, batch.point_answer, len(states))], 1))

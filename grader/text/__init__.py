@@ -1,0 +1,1 @@
+"""Reading English text: words, spelling, quantities, and what cannot be judged."""

@@ -1,0 +1,48 @@
+"""Recognises text that an English entailment model cannot judge."""
+
+import re
+from collections.abc import Sequence
+
+from grader.schema import ReviewReason
+from grader.text.spelling import Speller
+from grader.text.words import Word
+
+_CODE = re.compile(
+    r"""[{}]\s*$ | \)\s*[{;] | ^\s*(?:def|class|for|while|if)\b.*[)\w]:\s*(?:\n\s{2,}|return\b) | \bdef\s\w+\(
+    | \w\.\w+\( | \w\[\w*\] | [=!+*]= | \+\+ | && | </\w+> | \#include | \w\s?=\s?[^=\s][^=\n]{0,40};
+    | \bSELECT\b.{1,200}\bFROM\b | \b(?:print|printf|range|len)\(""",
+    re.VERBOSE | re.MULTILINE,
+)
+_OPERATOR = re.compile(r"[=+*/^√∫∑∂×÷≤≥\\]|(?<=[\d)])\s?[-−]\s?(?=[\w(])")
+
+
+def obstacle(text: str, words: Sequence[Word], speller: Speller) -> ReviewReason | None:
+    """Why a person must mark this answer, if one must. `words` have had their spelling mended."""
+    prose = [word for word in words if word.text[0].isalpha() and len(word.text) > 2 and speller.knows(word)]
+    if len(_CODE.findall(text)) * 8 > len(prose) and re.search(r"[(\[{<]|SELECT", text):
+        return "code"
+    if len(_OPERATOR.findall(text)) >= max(3, len(prose) + 1) and _has_algebra(text):
+        return "formula"
+    return "language" if _is_foreign(words, speller) else None
+
+
+def _has_algebra(text: str) -> bool:
+    """Plain working with a result ("20 / 4 = 5 m/s") can be judged by that result; symbols cannot."""
+    return re.search(r"[√∫∑∂\\]|(?<![^\W\d])(?<!\d\s)(?<!/)[a-zA-Z][)²³]?\s?[-+*^(]|[=+*(]\s?\d*[a-zA-Z]\b", text) is not None
+
+
+def _is_foreign(words: Sequence[Word], speller: Speller) -> bool:
+    spelt = [word for word in words if word.text[0].isalpha()]
+    unknown = [word.text for word in spelt if not speller.knows(word)]
+    letters = sum(len(word.text) for word in spelt)
+    other_script = sum(letter > "\u024f" for word in unknown for letter in word)
+    if other_script > 1 and other_script * 3 > letters:
+        return True
+    if len(unknown) < 2 or len(unknown) * 5 < len(spelt):
+        return False
+    import py3langid  # slow to load, and seldom needed
+
+    mended = "".join(word.gap + word.text for word in words).lower()
+    (_, best), *_ = ranking = py3langid.rank(mended)
+    # Misspelt English is often a little nearer to some other language; a real other language is far nearer.
+    return bool(best - dict(ranking)["en"] > 10)

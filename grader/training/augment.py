@@ -1,0 +1,205 @@
+"""Makes one epoch's samples: the marked answers, varied, and generated ones that teach against leniency."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from random import Random
+
+from grader.key_points import derive_key_points
+from grader.models.saca import CONTRADICTED, COVERED, MISSING, PARTLY
+from grader.outcomes import Mark
+from grader.schema import MAX_ANSWER_CHARS, KeyPoint, Label, Question, Status
+from grader.scoring import tally
+from grader.text.words import split_words
+from grader.training.corpus import Corpus, Sample
+from grader.training.written import HEDGED
+
+_MOST_PER_QUESTION = 56
+"""Corpora with a hundred answers to each of a few questions would otherwise teach those questions by heart."""
+_SHORT_OF_FULL: tuple[Label, ...] = ("partially_correct_incomplete", "contradictory", "irrelevant")
+_HEDGES = [
+    "Either {} or {}.",
+    "{}. Or maybe {}.",
+    "{}, or possibly {}.",
+    "It could be that {}, but it could also be that {}.",
+    "{}. Alternatively, {}. One of these.",
+    "Perhaps {}. Then again {}. I can't decide.",
+    "{}, or else {}",
+    "{}. On the other hand it might be that {}.",
+]
+
+
+def epoch_samples(corpus: Corpus, random: Random) -> Iterator[Sample]:
+    by_question = defaultdict(list)
+    for sample in corpus.samples:
+        by_question[sample.question.id].append(sample)
+    for samples in by_question.values():
+        question = samples[0].question
+        strangers = [each for each in random.choices(corpus.samples, k=40) if _unrelated(corpus, each.question, question)]
+        if corpus.marked_by == "point":
+            yield from _by_point(samples, [each.text for each in strangers], random)
+        else:
+            yield from _by_answer(samples, [each.text for each in strangers], random)
+
+
+def _unrelated(corpus: Corpus, first: Question, second: Question) -> bool:
+    """Only with many subjects can an answer from another be trusted to say nothing on this one."""
+    return len(set(corpus.modules.values())) > 5 and corpus.modules.get(first.id) != corpus.modules.get(second.id)
+
+
+def _by_answer(samples: list[Sample], strangers: list[str], random: Random) -> Iterator[Sample]:
+    question = samples[0].question
+    rubrics = derive_key_points(question)
+    most = _MOST_PER_QUESTION // 2 if samples[0].mark.score is not None else _MOST_PER_QUESTION
+    # With one key point, the answer's label is that point's verdict, just as if a teacher had written the point.
+    lone = len(rubrics) == len(rubrics[0].key_points) == 1
+    as_teachers = question.model_copy(update={"key_points": rubrics[0].key_points})
+    for sample in random.sample(samples, min(most, len(samples))):
+        yield replace(sample, question=as_teachers) if lone and random.random() < 0.25 else sample
+    if question.references:
+        reference = random.choice(question.references).text
+        yield Sample(question, reference, Mark(labels=("correct",)))
+        if heap := _heap([reference], random):
+            yield Sample(question, heap, Mark(labels=_SHORT_OF_FULL))
+    if strangers and random.random() < 0.5:
+        yield Sample(question, strangers[0], Mark(labels=("irrelevant",)))
+
+
+def _by_point(samples: list[Sample], strangers: list[str], random: Random) -> Iterator[Sample]:
+    question = samples[0].question
+    bare = question.model_copy(update={"key_points": [], "groups": []})
+    reworded = _reworded(question, samples, random)
+    asides = [each.text for each in samples if each.kind in ("near", "off_topic", "echo", "plea") and not any(each.evidence or ())]
+    for sample in [*samples, *_generated(question, samples, strangers, random)]:
+        chance = random.random()
+        if chance < 0.15 and asides and sample.kind not in ("blank", "hedge", "word_list"):
+            sample = _padded(sample, random.sample(asides, random.randint(1, len(asides))), random)
+        elif chance < 0.19 and strangers and sample.kind != "blank":
+            sample = replace(_padded(sample, strangers[: random.choice([1, 3, 8, 16, 40])], random), extra_claim=None)
+        elif chance < 0.4:
+            sample = replace(sample, text=_careless(sample.text, random))
+        chance = random.random()
+        if chance < 0.25:
+            yield as_bare(sample)
+        else:
+            yield replace(sample, question=reworded) if chance < 0.37 and sample.kind != "word_list" else sample
+    if random.random() < 0.5:
+        yield Sample(bare, question.references[0].text, Mark(labels=("correct",)))
+
+
+def as_bare(sample: Sample) -> Sample:
+    """The same answer, to be judged against the model answer alone."""
+    return Sample(sample.question.model_copy(update={"key_points": [], "groups": []}), sample.text, _whole(sample), sample.id, sample.kind, None, sample.extra_claim)
+
+
+def _whole(sample: Sample) -> Mark:
+    """The label that the marks on the teacher's key points amount to."""
+    verdicts = sample.mark.points
+    statuses: list[Status] = ["covered" if each == (COVERED,) else "missing" for each in verdicts]
+    score, _ = tally(sample.question.key_points, sample.question.groups, statuses)
+    if score == 1:
+        return Mark(labels=("correct",))
+    if (CONTRADICTED,) in verdicts:
+        return Mark(labels=("contradictory",))
+    if score > 0:
+        return Mark(labels=("partially_correct_incomplete",), score=score)
+    return Mark(labels=("irrelevant",)) if set(verdicts) == {(MISSING,)} else Mark(labels=_SHORT_OF_FULL, score=0.0)
+
+
+def _phrases(samples: Sequence[Sample], point: int, verdict: int) -> list[str]:
+    """Students' phrases that give this verdict on this key point and touch no other."""
+    found = []
+    for sample in samples:
+        spans = sample.evidence or ()
+        if sample.mark.points[point] == (verdict,) and len(spans[point]) == 1 and sum(spans[point][0] in each for each in spans) == 1:
+            found.append(sample.text[slice(*spans[point][0])])
+    return found
+
+
+def _reworded(question: Question, samples: Sequence[Sample], random: Random) -> Question:
+    fluent = [sample for sample in samples if sample.kind in ("paraphrase", "partial", "unsure", "mixed", "extra")]
+    points = []
+    for index, point in enumerate(question.key_points):
+        wordings = [each for each in _phrases(fluent, index, COVERED) if 0.7 < len(each) / len(point.text) < 1.3]
+        text = random.choice(wordings) if wordings else point.text
+        points.append(KeyPoint(text=text[0].upper() + text[1:], group=point.group))
+    return question.model_copy(update={"key_points": points})
+
+
+def _generated(question: Question, samples: list[Sample], strangers: list[str], random: Random) -> Iterator[Sample]:
+    count = len(question.key_points)
+    texts = [point.text for point in question.key_points]
+
+    def empty(text: str, kind: str) -> Sample:
+        return Sample(question, text, Mark([(MISSING,)] * count), "", kind, [[]] * count, False)
+
+    if not any(sample.kind == "list" for sample in samples) and not question.groups and (heap := _heap(texts, random)):
+        yield empty(heap, "word_list")
+    if random.random() < 0.3:
+        yield empty(question.question, "echo")
+    if strangers and random.random() < 0.3:
+        yield empty(strangers[-1], "off_topic")
+    for _ in range(min(count, 3)):
+        yield _assembled(question, samples, random)
+
+
+def _assembled(question: Question, samples: list[Sample], random: Random) -> Sample:
+    """A new answer, from phrases of different students: right, wrong, hedged or silent on each key point."""
+    count = len(question.key_points)
+    text, verdicts, evidence = "", [(MISSING,)] * count, [list[tuple[int, int]]() for _ in range(count)]
+    order = random.sample(range(count), count)
+    for point in order:
+        right = [question.key_points[point].text.rstrip("."), *_phrases(samples, point, COVERED)]
+        wrong = _phrases(samples, point, CONTRADICTED)
+        chance = random.random()
+        if chance < 0.25 and (text or point != order[-1]):
+            continue
+        if chance < 0.72 or not wrong:
+            phrase, verdict = random.choice(right), (COVERED,)
+        elif chance < 0.86:
+            phrase, verdict = random.choice(wrong), (CONTRADICTED,)
+        else:
+            sides = random.sample([random.choice(right), random.choice(wrong)], 2)
+            both = random.random() < 0.3
+            phrase = ("{}. {}" if both else random.choice(_HEDGES)).format(*sides).rstrip(".")
+            verdict = (CONTRADICTED, PARTLY) if both else HEDGED
+        evidence[point].append((len(text), len(text) + len(phrase)))
+        text += phrase + random.choice([". ", ". ", ", and ", "; ", "\n", ", "])
+        verdicts[point] = verdict  # type: ignore[assignment]
+    return Sample(question, text.removesuffix(" and ").rstrip(",; \n"), Mark(verdicts), "", "assembled", evidence, None)
+
+
+def _heap(texts: Sequence[str], random: Random) -> str | None:
+    """The key words in no order. None where so few words would still make the point."""
+    groups = [[word.text for word in split_words(text) if word.is_content] for text in texts]
+    if min(map(len, groups)) < 3:
+        return None
+    words = list(dict.fromkeys(word.lower() for group in groups for word in group))
+    if len(words) < 5:
+        return None
+    return random.choice([" ", ", "]).join(random.sample(words, random.randint(max(5, len(words) * 2 // 3), len(words))))
+
+
+def _padded(sample: Sample, asides: Sequence[str], random: Random) -> Sample:
+    cut = random.randint(0, len(asides))
+    before, after = ("".join(aside.rstrip(".") + ". " for aside in part)[: MAX_ANSWER_CHARS // 2 - 400] for part in (asides[:cut], asides[cut:]))
+    evidence = [[(start + len(before), end + len(before)) for start, end in spans] for spans in sample.evidence or ()]
+    return replace(sample, text=f"{before}{sample.text.rstrip('.')}. {after}".strip(), evidence=evidence)
+
+
+def _careless(text: str, random: Random) -> str:
+    """Lower case, no punctuation or slips of the finger. The length is kept, so that offsets hold."""
+
+    def slip(word: re.Match[str]) -> str:
+        letters, at = list(word[0]), random.randint(1, len(word[0]) - 2)
+        if random.random() < 0.1:
+            letters[at], letters[at + 1] = letters[at + 1], letters[at]
+        elif random.random() < 0.1 and letters[at] in "aeiou":
+            letters[at] = random.choice("aeiou")
+        return "".join(letters)
+
+    text = re.sub(r"[A-Z](?=[a-z])", lambda letter: letter[0].lower(), text)
+    if random.random() < 0.4:
+        text = re.sub(r"[,.;](?= )", " ", text)
+    return re.sub(r"[a-z]{5,}", slip, text) if random.random() < 0.5 else text

@@ -1,0 +1,117 @@
+"""The training loop."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+from tqdm import tqdm
+
+from grader.models.inputs import Item, collate, pad
+from grader.models.saca import EXTRA_CLAIM, NON_DOMAIN, Output, SacaKi
+from grader.outcomes import Marks
+from grader.reading import Lexicon, Reader
+from grader.training.augment import epoch_samples
+from grader.training.corpus import Corpus, Sample
+
+_UNKNOWN = -1
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int = 3
+    learning_rate: float = 8e-4
+    batch_tokens: int = 4096
+    seed: int = 0
+    limit: int | None = None
+    """At most this many samples an epoch."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    sample: Sample
+    reader: Reader
+    item: Item
+    evidence: list[list[int]]
+    """For each key point and word of the answer: 1, 0 or unknown."""
+
+
+def prepare(samples: Iterable[Sample], lexicon: Lexicon) -> list[Prepared]:
+    readers: dict[str, Reader] = {}
+    prepared = []
+    for sample in samples:
+        if (version := sample.question.version) not in readers:
+            readers[version] = Reader(sample.question, lexicon)
+        reading = readers[version].read(sample.text)
+        evidence = [
+            [int(any(start < word.end and word.start < end for start, end in spans)) for word in reading.words]
+            for spans in sample.evidence or ()
+        ]
+        unknown = [[_UNKNOWN] * len(reading.words)] * len(reading.item.points)
+        prepared.append(Prepared(sample, readers[version], reading.item, evidence or unknown))
+    return prepared
+
+
+def batches(prepared: Sequence[Prepared], tokens: int) -> Iterator[list[Prepared]]:
+    """Samples of like length, about `tokens` to a batch once padded."""
+    batch: list[Prepared] = []
+    for each in sorted(prepared, key=lambda each: each.item.size // 16):
+        if batch and (len(batch) + 1) * each.item.size > tokens:
+            yield batch
+            batch = []
+        batch.append(each)
+    if batch:
+        yield batch
+
+
+def run(network: SacaKi, batch: Sequence[Prepared]) -> Output:
+    device = network.embeddings.device
+    inputs = collate([each.item for each in batch]).to(device)
+    with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()):
+        return network(inputs, network.remember(inputs))
+
+
+def _binary_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    targets = targets.to(logits.device)
+    return functional.binary_cross_entropy_with_logits(logits, targets.clamp(min=0).float(), reduction="none") * (targets >= 0)
+
+
+def _loss(batch: Sequence[Prepared], output: Output) -> Tensor:
+    marks = Marks([each.reader.rubrics for each in batch], [each.sample.mark for each in batch], output.verdicts.device)
+    evidence = pad([row for each in batch for row in each.evidence], _UNKNOWN)
+    flags = np.full((len(batch), 2), _UNKNOWN)
+    for row, each in zip(flags, batch, strict=True):
+        row[NON_DOMAIN] = each.sample.kind in ("blank", "plea") or each.sample.mark.labels == ("non_domain",)
+        row[EXTRA_CLAIM] = _UNKNOWN if each.sample.extra_claim is None else each.sample.extra_claim
+    by_word = _binary_loss(output.evidence, evidence).sum(1) / (evidence >= 0).sum(1).clamp(min=1).to(output.evidence.device)
+    return marks.loss(output.verdicts) + by_word.sum() + _binary_loss(output.flags, torch.from_numpy(flags)).sum()
+
+
+def fit(network: SacaKi, corpora: Sequence[Corpus], lexicon: Lexicon, schedule: Schedule) -> None:
+    random = Random(schedule.seed)
+    torch.manual_seed(schedule.seed)
+    steps = []
+    for _ in tqdm(range(schedule.epochs), desc="Preparing", unit="epoch"):
+        samples = [sample for corpus in corpora for sample in epoch_samples(corpus, random)]
+        random.shuffle(samples)
+        epoch = list(batches(prepare(samples[: schedule.limit], lexicon), schedule.batch_tokens))
+        steps += random.sample(epoch, len(epoch))
+    typical = sum(map(len, steps)) / len(steps)
+
+    optimizer = torch.optim.AdamW(network.parameters(), schedule.learning_rate, weight_decay=0.01, fused=True)
+    rate = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / len(steps) / 0.06, 1 - step / len(steps)))
+    network.train()
+    progress = tqdm(steps, desc="Training", unit="batch", mininterval=2)
+    for step, batch in enumerate(progress):
+        loss = _loss(batch, run(network, batch)) / typical
+        loss.backward()  # type: ignore[no-untyped-call]
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
+        optimizer.step()
+        optimizer.zero_grad()
+        rate.step()
+        if step % 20 == 0:
+            progress.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
+    network.eval()
