@@ -1,0 +1,194 @@
+<?php
+// Part of Keymark. Like Moodle, this plugin is licensed under the GNU GPL, version 3 or later.
+
+use qtype_keymark\not_marked;
+use qtype_keymark\result;
+
+defined('MOODLE_INTERNAL') || die();
+
+/**
+ * Wraps the behaviour that the quiz chose, adding what a remote marker needs.
+ *
+ * Moodle's behaviours cannot store feedback, and turn a marker's silence into a zero or a lost try. This one
+ * lets them run, and records the outcome in these step variables:
+ *
+ *  _result     Keymark's reply, so that reviewing an attempt calls nothing.
+ *  _unchecked  Why a Check gave no mark. It saved the answer and used no try.
+ *  _waiting    Keymark has yet to mark this step; qtype_keymark\task\mark_waiting will ask again.
+ *  _review     Why a teacher should look at the answer.
+ */
+class qbehaviour_keymark extends question_behaviour {
+    private string $mode;
+    private question_behaviour $inner;
+
+    /** @var question_attempt_step[] During a regrade, the steps being replayed, by id. */
+    private array $replayed = [];
+
+    /** @param string|self $preferredbehaviour An instance when regrading, or building on an earlier attempt. */
+    public function __construct(question_attempt $qa, $preferredbehaviour) {
+        parent::__construct($qa, $preferredbehaviour);
+        $earlier = $preferredbehaviour instanceof self ? $preferredbehaviour : null;
+        $this->mode = $earlier->mode ?? $preferredbehaviour;
+        $this->inner = question_engine::make_archetypal_behaviour($this->mode, $qa);
+        if ($earlier && $earlier->qa->get_usage_id() == $qa->get_usage_id()) {
+            foreach ($earlier->qa->get_step_iterator() as $step) {
+                $this->replayed[$step->get_id()] = $step;
+            }
+        }
+    }
+
+    public function is_compatible_question(question_definition $question) {
+        return $question instanceof qtype_keymark_question;
+    }
+
+    public function process_action(question_attempt_pending_step $pendingstep) {
+        $original = $pendingstep->get_id() ? $this->replayed[$pendingstep->get_id()] ?? null : null;
+        if ($original?->has_behaviour_var('comment')) {
+            // Moodle drops a teacher's mark if the regrade has reopened the question, or now agrees with it.
+            $pendingstep->set_state($original->get_state());
+            $pendingstep->set_fraction($original->get_fraction());
+            return question_attempt::KEEP;
+        }
+        if ($original?->has_behaviour_var('_unchecked')) {
+            // It was no try at the time, and must not become one now.
+            return $this->save_unchecked($pendingstep, $original->get_behaviour_var('_unchecked'));
+        }
+
+        $this->question->marker = fn(string $answer) => $this->mark($answer, $pendingstep);
+        try {
+            $status = $this->inner->process_action($pendingstep);
+        } catch (not_marked $failure) {
+            return $pendingstep->has_behaviour_var('finish')
+                ? $this->finish_unmarked($pendingstep, $failure)
+                : $this->save_unchecked($pendingstep, $failure->reason);
+        } finally {
+            $this->question->marker = null;
+        }
+        $unsure = $pendingstep->has_behaviour_var('_review');
+        if ($unsure && $this->question->holdunsure && $pendingstep->get_state()->is_finished()) {
+            $pendingstep->set_state(question_state::$needsgrading);
+            $pendingstep->set_fraction(null);
+        }
+        return $status;
+    }
+
+    /** Gives the answer's fraction, and records the result behind it in the step. */
+    private function mark(string $answer, question_attempt_pending_step $step): float {
+        // Finishing marks the last Check's answer again, which should need no second call.
+        $result = result::find($this->qa->get_step_iterator(), $answer);
+        try {
+            $result ??= $this->question->mark($answer);
+        } catch (not_marked $failure) {
+            // A regrade that cannot reach Keymark keeps the mark it had, and is completed later.
+            $result = $failure->is_temporary() ? result::find($this->replayed, $answer) : null;
+            if (!$result) {
+                throw $failure;
+            }
+            $step->set_behaviour_var('_waiting', 1);
+        }
+        $step->set_behaviour_var('_result', json_encode($result));
+        if ($result->reviewreason) {
+            $step->set_behaviour_var('_review', $result->reviewreason);
+        }
+        return $result->score;
+    }
+
+    private function save_unchecked(question_attempt_pending_step $step, string $reason): bool {
+        if ($this->qa->get_state()->is_finished()) {
+            return question_attempt::DISCARD;
+        }
+        $step->set_state(question_state::$todo);
+        $step->set_fraction($this->qa->get_fraction()); // Adaptive mode's best mark so far.
+        $step->set_behaviour_var('_unchecked', $reason);
+        return question_attempt::KEEP;
+    }
+
+    private function finish_unmarked(question_attempt_pending_step $step, not_marked $failure): bool {
+        $step->set_state(question_state::$needsgrading);
+        $step->set_fraction(null);
+        $step->set_behaviour_var($failure->is_temporary() ? '_waiting' : '_review', $failure->reason);
+        $step->set_new_response_summary($this->question->summarise_response($this->qa->get_last_qt_data()));
+        return question_attempt::KEEP;
+    }
+
+    public function get_state_string($showcorrectness) {
+        $step = $this->qa->get_last_step();
+        if ($step->has_behaviour_var('_unchecked')) {
+            return get_string('unchecked', 'qbehaviour_keymark');
+        }
+        if ($step->get_state() == question_state::$needsgrading) {
+            return get_string('waiting', 'qbehaviour_keymark');
+        }
+        return $this->inner->get_state_string($showcorrectness);
+    }
+
+    public function summarise_action(question_attempt_step $step) {
+        if ($step->has_behaviour_var('_unchecked')) {
+            $answer = $this->question->summarise_response($step->get_qt_data());
+            return get_string('uncheckedaction', 'qbehaviour_keymark', $answer);
+        }
+        return $this->inner->summarise_action($step);
+    }
+
+    public function step_has_a_submitted_response($step) {
+        return !$step->has_behaviour_var('_unchecked') && $this->inner->step_has_a_submitted_response($step);
+    }
+
+    // The rest is the wrapped behaviour's. Its renderer also calls methods of its own, such as get_adaptive_marks.
+
+    public function __call(string $name, array $arguments) {
+        return $this->inner->$name(...$arguments);
+    }
+
+    public function can_finish_during_attempt() {
+        return $this->inner->can_finish_during_attempt();
+    }
+
+    public function get_renderer(moodle_page $page) {
+        return $this->inner->get_renderer($page);
+    }
+
+    public function adjust_display_options(question_display_options $options) {
+        $this->inner->adjust_display_options($options);
+    }
+
+    public function get_applicable_hint() {
+        return $this->inner->get_applicable_hint();
+    }
+
+    public function get_min_fraction() {
+        return $this->inner->get_min_fraction();
+    }
+
+    public function get_max_fraction() {
+        return $this->inner->get_max_fraction();
+    }
+
+    public function get_expected_data() {
+        return $this->inner->get_expected_data();
+    }
+
+    public function get_correct_response() {
+        return $this->inner->get_correct_response();
+    }
+
+    public function get_right_answer_summary() {
+        return $this->inner->get_right_answer_summary();
+    }
+
+    public function get_resume_data() {
+        return $this->inner->get_resume_data();
+    }
+
+    public function init_first_step(question_attempt_step $step, $variant) {
+        $this->inner->init_first_step($step, $variant);
+    }
+
+    public function apply_attempt_state(question_attempt_step $step) {
+        $this->inner->apply_attempt_state($step);
+    }
+
+    public function process_autosave(question_attempt_pending_step $pendingstep) {
+        return $this->inner->process_autosave($pendingstep);
+    }
+}

@@ -1,0 +1,68 @@
+<?php
+// Part of Keymark. Like Moodle, this plugin is licensed under the GNU GPL, version 3 or later.
+
+namespace qtype_keymark\task;
+
+use mod_quiz\quiz_attempt;
+use mod_quiz\quiz_settings;
+use qtype_keymark\client;
+use question_engine;
+
+/** Marks the answers that Keymark was not there for, and brings their quiz grades up to date. */
+class mark_waiting extends \core\task\scheduled_task {
+    public function get_name() {
+        return get_string('markwaiting', 'qtype_keymark');
+    }
+
+    public function execute() {
+        global $CFG, $DB;
+        require_once($CFG->dirroot . '/mod/quiz/locallib.php');
+
+        // The steps themselves are the queue, so it survives backup and restore and cannot fall out of step.
+        $waiting = $DB->get_records_sql(
+            "SELECT DISTINCT qa.id, qa.slot, quiza.id AS attemptid, quiza.uniqueid, quiza.quiz, quiza.userid, quiza.preview
+               FROM {question_attempts} qa
+               JOIN {quiz_attempts} quiza ON quiza.uniqueid = qa.questionusageid
+               JOIN {question_attempt_steps} step ON step.questionattemptid = qa.id
+               JOIN {question_attempt_step_data} flag ON flag.attemptstepid = step.id AND flag.name = '-_waiting'
+              WHERE qa.behaviour = 'keymark' AND quiza.state = ?
+           ORDER BY qa.id",
+            [quiz_attempt::FINISHED],
+        );
+        foreach ($waiting as $answer) {
+            try {
+                $this->mark($answer);
+            } catch (\moodle_exception $error) {
+                // One damaged attempt must not hold up the others.
+                mtrace("Quiz attempt {$answer->attemptid} could not be regraded: {$error->getMessage()}");
+            }
+            if ($outage = client::outage()) {
+                // Throwing would make Moodle wait ever longer, up to a day, before the next run.
+                mtrace("Keymark is not available: $outage");
+                return;
+            }
+        }
+    }
+
+    private function mark(\stdClass $answer): void {
+        global $DB;
+        $usage = question_engine::load_questions_usage_by_activity($answer->uniqueid);
+        $usage->regrade_question($answer->slot, true);
+        if (client::outage()) {
+            return;
+        }
+        $transaction = $DB->start_delegated_transaction();
+        try {
+            question_engine::save_questions_usage_by_activity($usage);
+            // Loaded again, as a teacher may have marked another of its questions meanwhile.
+            $total = question_engine::load_questions_usage_by_activity($answer->uniqueid)->get_total_mark();
+            $DB->set_field('quiz_attempts', 'sumgrades', $total, ['id' => $answer->attemptid]);
+            if (!$answer->preview) {
+                quiz_settings::create($answer->quiz)->get_grade_calculator()->recompute_final_grade($answer->userid);
+            }
+            $transaction->allow_commit();
+        } catch (\moodle_exception $error) {
+            $transaction->rollback($error);
+        }
+    }
+}
