@@ -54,7 +54,7 @@ class Lms:
                 "deep_link_url": launch_url,
                 "redirect_uris": [launch_url],
                 "jwks_url": f"{url}/lti/jwks",
-                "custom": {"context_id_history": "$Context.id.history"},
+                "custom": {"context_history": "$Context.id.history"},
             }
             tool = Tool.model_validate(defaults | settings)
             records.tools[tool.client_id] = tool
