@@ -7,6 +7,9 @@ Importing this package does not import torch; the first use of `Grader` does.
 
 from typing import TYPE_CHECKING
 
+from grader.errors import InputError
+from grader.files import read_table
+from grader.key_points import Rubric, derive_key_points
 from grader.schema import (
     MAX_ANSWER_CHARS,
     MAX_EXAMPLES,
@@ -38,15 +41,19 @@ __all__ = [
     "Example",
     "Grader",
     "Group",
+    "InputError",
     "KeyPoint",
     "Label",
     "PointResult",
     "Question",
     "Reference",
     "Result",
+    "Rubric",
     "Share",
     "Span",
     "Status",
+    "derive_key_points",
+    "read_table",
     "tally",
 ]
 

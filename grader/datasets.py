@@ -1,14 +1,16 @@
 """A data folder: `questions.jsonl`, and a file of marked answers for each split."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 from typing import Any, TypeVar
 
 from pydantic import Field
 
 from grader.errors import InputError
 from grader.files import parse, read_questions, read_table
-from grader.schema import Answer, Label, Question, Status
+from grader.schema import Answer, Example, Label, Question, Status
 
 
 A = TypeVar("A", bound=Answer)
@@ -65,3 +67,15 @@ def read_split(folder: Path, split: str) -> Dataset:
     if not answers:
         raise InputError(f"{paths[split]} holds no answers")
     return Dataset(questions, answers)
+
+
+def with_examples(data: Dataset, marked: Dataset, most: int, seed: int = 0) -> Dataset:
+    """Gives each question up to `most` of the marked answers, drawn at random, as its examples."""
+    examples = defaultdict(list)
+    scored = {answer.id for answer in data.answers}
+    for answer in Random(seed).sample(marked.answers, len(marked.answers)):
+        if answer.id not in scored and answer.text.strip() and len(examples[answer.question_id]) < most:
+            record = {"text": answer.text, "label": answer.five_way, "score": marked.share(answer), "points": answer.points}
+            examples[answer.question_id].append(parse(Example, record, f"answer {answer.id!r}"))
+    questions = {name: question.model_copy(update={"examples": examples[name]}) for name, question in data.questions.items()}
+    return Dataset(questions, data.answers)

@@ -5,7 +5,7 @@ irrelevant that all are missing, contradictory that one is contradicted. Trainin
 both go through these bounds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -111,3 +111,16 @@ def _allowed(rows: Sequence[tuple[int, ...]], device: torch.device | str) -> Ten
 
 def _surprise(probabilities: Tensor, allowed: Tensor) -> Tensor:
     return -(probabilities * allowed).sum(1).clamp(min=1e-9).log().sum()
+
+
+def minimise(loss: Callable[[Tensor], Tensor], start: Tensor, steps: int = 40) -> Tensor:
+    point = start.clone().requires_grad_()
+    optimizer = torch.optim.LBFGS([point], max_iter=steps, history_size=10, line_search_fn="strong_wolfe")
+
+    def closure() -> Tensor:
+        value = loss(point)
+        (point.grad,) = torch.autograd.grad(value, point)
+        return value.detach()
+
+    optimizer.step(closure)  # type: ignore[no-untyped-call]
+    return point.detach()

@@ -20,7 +20,7 @@ from grader.text.words import Word, content_stems, sentences, split_words
 
 _LONGEST_SENTENCE = 20
 """Inside-outside is cubic in a sentence's length, so longer ones are parsed in parts."""
-_QUESTION_TOKENS = 128
+_QUESTION_TOKENS = 80
 """The question is only context. A long one is read from its end, where it asks."""
 
 
@@ -71,7 +71,7 @@ class Reader:
         asked, point_words = split_words(question.question), [_words(text) for text in texts]
         self._given = content_stems(asked)
         context = self._tokenizer.encode(_join(asked)[0], add_special_tokens=False).ids[-_QUESTION_TOKENS:]
-        self._question = np.array([CLS, *context, SEP], np.int32)
+        self._question = (CLS, *context, SEP)
 
         references = [split_words(text) for text in models]
         if question.key_points:

@@ -49,14 +49,14 @@ def adapted(base: Mapping[str, Tensor], names: list[str], rank: int) -> Adapted:
 
 
 class Layer(nn.Module):
-    def __init__(self, base: Mapping[str, Tensor], name: str, rank: int, dropout: float) -> None:
+    def __init__(self, base: Mapping[str, Tensor], name: str, rank: int) -> None:
         super().__init__()
         self.project = adapted(base, [f"{name}.attention.self.{part}_proj" for part in ("query", "key", "value")], rank)
         self.mix = adapted(base, [f"{name}.attention.output.dense"], rank)
         self.widen = adapted(base, [f"{name}.intermediate.dense"], rank)
         self.narrow = adapted(base, [f"{name}.output.dense"], rank)
         self.mix_norm, self.norm = _norm(base, f"{name}.attention.output"), _norm(base, f"{name}.output")
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = nn.Dropout(0.0)
 
     def heads(self, states: Tensor) -> Tensor:
         """(batch, tokens, width) -> (query key value, batch, heads, tokens, head width)"""
@@ -64,16 +64,16 @@ class Layer(nn.Module):
 
     def forward(self, states: Tensor, memory: Tensor, offsets: Tensor, buckets: Tensor, barred: Tensor) -> tuple[Tensor, Tensor]:
         """offsets: the query and key of each relative position; buckets, barred: (batch, heads, tokens, keys)."""
-        projected = self.heads(states)
-        query = projected[0]
-        key, value = torch.cat([memory, projected[1:]], 3)
-        scores = query @ key.mT
+        query, keys_and_values = self.heads(states).split([1, 2])
+        query = query.squeeze(0) / math.sqrt(3 * WIDTH / HEADS)
+        key, value = torch.cat([memory, keys_and_values], 3).unbind()
+        scores = query @ key.mT + barred
         scores = scores + (query @ offsets[1].mT).gather(3, buckets)
-        scores = scores + (offsets[0] @ key.mT).gather(2, buckets)
-        weights = (scores / math.sqrt(3 * WIDTH / HEADS) + barred).softmax(-1)
-        attended = (self.dropout(weights) @ value).transpose(1, 2).flatten(2)
+        scores = scores + (offsets[0] / math.sqrt(3 * WIDTH / HEADS) @ key.mT).gather(2, buckets)
+        weights = scores.softmax(-1)
+        attended = (weights @ value).transpose(1, 2).flatten(2)
         states = self.mix_norm(states + self.dropout(self.mix(attended)))
-        return self.norm(states + self.dropout(self.narrow(functional.gelu(self.widen(states))))), projected[1:]
+        return self.norm(states + self.dropout(self.narrow(functional.gelu(self.widen(states))))), keys_and_values
 
 
 def _bucket_table() -> Tensor:
@@ -86,11 +86,11 @@ def _bucket_table() -> Tensor:
 
 
 class Encoder(nn.Module):
-    def __init__(self, base: Mapping[str, Tensor], rank: int, dropout: float, answer_sees_points: bool = False) -> None:
+    def __init__(self, base: Mapping[str, Tensor], rank: int, answer_sees_points: bool = False) -> None:
         super().__init__()
         self.answer_sees_points = answer_sees_points
         self.embedding_norm = _norm(base, "deberta.embeddings")
-        self.layers = nn.ModuleList(Layer(base, f"deberta.encoder.layer.{n}", rank, dropout) for n in range(LAYERS))
+        self.layers = nn.ModuleList(Layer(base, f"deberta.encoder.layer.{n}", rank) for n in range(LAYERS))
         relative = _norm(base, "deberta.encoder")(base["deberta.encoder.rel_embeddings.weight"].float()).detach()
         self.relative = nn.Buffer(relative[None], persistent=False)
         self.bucket_table = nn.Buffer(_bucket_table(), persistent=False)
@@ -123,9 +123,9 @@ class Encoder(nn.Module):
         buckets = (buckets - lowest)[:, None].expand(-1, HEADS, -1, -1)
 
         states, kept = self.embedding_norm(embedded), []
-        for index, layer in enumerate(self.layers):
+        for index, (layer, remembered_here) in enumerate(zip(self.layers, memory.unbind(), strict=True)):
             offsets = layer.heads(self.relative[:, used]) if self.offsets is None else self.offsets[index].index_select(3, used)
-            states, keys_and_values = layer(states, memory[index], offsets, buckets, barred)
+            states, keys_and_values = layer(states, remembered_here, offsets, buckets, barred)
             kept.append(keys_and_values)
         return states, torch.stack(kept)
 

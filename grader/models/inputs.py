@@ -33,7 +33,7 @@ class Passage:
 class Item:
     """One answer, with every key point that it is judged against."""
 
-    question: NDArray[np.int32]
+    question: tuple[int, ...]
     answer: Passage
     points: Sequence[Passage]
     rubrics: Sequence[int]
@@ -56,7 +56,10 @@ def pad(rows: Sequence[Sequence[int] | NDArray[np.integer]], fill: int = 0) -> T
 class Batch:
     """Words and key points are numbered across the batch. Word 0 is padding."""
 
-    question: Tensor  # (answers, question tokens)
+    questions: Tensor  # (distinct questions, question tokens)
+    question_positions: Tensor  # the same
+    question_blocks: Tensor  # the same
+    answer_question: Tensor  # (answers,)
     tokens: Tensor  # (answers, tokens)
     positions: Tensor  # (answers, question tokens + tokens)
     blocks: Tensor  # the same
@@ -103,14 +106,19 @@ def collate(items: Sequence[Item]) -> Batch:
         for rows, values in zip((tokens, positions, blocks, token_words), np.hstack(columns), strict=True):
             rows.append(values)
 
+    questions = list(dict.fromkeys(item.question for item in items))
+    answer_question = torch.tensor([questions.index(item.question) for item in items])
     # The question ends just before the answer's [CLS], which is position 0.
-    question_positions = pad([range(-len(item.question), 0) for item in items])
+    question_positions = pad([range(-len(question), 0) for question in questions])
     question_blocks = torch.where(question_positions < 0, ANSWER, PADDING)
     return Batch(
-        pad([item.question for item in items]),
+        pad(questions),
+        question_positions,
+        question_blocks,
+        answer_question,
         pad(tokens),
-        torch.cat([question_positions, pad(positions)], 1),
-        torch.cat([question_blocks, pad(blocks, PADDING)], 1),
+        torch.cat([question_positions[answer_question], pad(positions)], 1),
+        torch.cat([question_blocks[answer_question], pad(blocks, PADDING)], 1),
         pad(token_words),
         torch.from_numpy(np.concatenate(stems)),
         torch.from_numpy(np.concatenate(features)),

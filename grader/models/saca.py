@@ -87,7 +87,7 @@ class SacaKi(nn.Module):
         self.architecture = architecture
         width, dropout = architecture.width, architecture.dropout
         self.embeddings = nn.Buffer(base[EMBEDDINGS], persistent=False)
-        self.encoder = Encoder(base, architecture.rank, dropout, architecture.answer_sees_points)
+        self.encoder = Encoder(base, architecture.rank, architecture.answer_sees_points)
         self.pool = adapted(base, ["pooler.dense"], architecture.rank)
         self.embed = _feed_forward(WIDTH + WORD_FEATURES, width, dropout=dropout)
         self.structure = StructuredAttention(width) if architecture.structured_attention else None
@@ -106,12 +106,12 @@ class SacaKi(nn.Module):
 
     def remember(self, batch: Batch) -> Tensor:
         """Reads the questions. The result serves every answer to them."""
-        length, embedded = batch.question.shape[1], self.embeddings[batch.question].float()
-        return self.encoder(embedded, batch.positions[:, :length], batch.blocks[:, :length], no_memory(embedded))[1]
+        embedded = self.embeddings[batch.questions].float()
+        return self.encoder(embedded, batch.question_positions, batch.question_blocks, no_memory(embedded))[1]
 
     def forward(self, batch: Batch, memory: Tensor) -> Output:
         embedded = self.embeddings[batch.tokens].float()
-        states = self.encoder(embedded, batch.positions, batch.blocks, memory)[0]
+        states = self.encoder(embedded, batch.positions, batch.blocks, memory.index_select(2, batch.answer_question))[0]
         with torch.autocast(states.device.type, enabled=False):
             return self._judge(batch, embedded, states.float())
 

@@ -1,5 +1,7 @@
 """The training loop."""
 
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
@@ -10,6 +12,7 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
+from grader.models.encoder import Adapted
 from grader.models.inputs import Item, collate, pad
 from grader.models.saca import EXTRA_CLAIM, NON_DOMAIN, Output, SacaKi
 from grader.outcomes import Marks
@@ -18,6 +21,7 @@ from grader.training.augment import epoch_samples
 from grader.training.corpus import Corpus, Sample
 
 _UNKNOWN = -1
+_RUN = 4
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Schedule:
     epochs: int = 3
     learning_rate: float = 8e-4
     batch_tokens: int = 4096
+    encoder_dropout: float = 0.0
     seed: int = 0
     limit: int | None = None
     """At most this many samples an epoch."""
@@ -56,21 +61,32 @@ def prepare(samples: Iterable[Sample], lexicon: Lexicon) -> list[Prepared]:
 
 
 def batches(prepared: Sequence[Prepared], tokens: int) -> Iterator[list[Prepared]]:
-    """Samples of like length, about `tokens` to a batch once padded."""
+    """Samples of like length, about `tokens` to a batch once padded. A few at a time share the reading of a question."""
+    places: Counter[tuple[object, ...]] = Counter()
+    runs = defaultdict(list)
+    for each in prepared:
+        kind = (round(4 * math.log(each.item.size)), each.item.question)
+        runs[kind, places[kind] // _RUN].append(each)
+        places[kind] += 1
     batch: list[Prepared] = []
-    for each in sorted(prepared, key=lambda each: each.item.size // 16):
-        if batch and (len(batch) + 1) * each.item.size > tokens:
-            yield batch
-            batch = []
-        batch.append(each)
+    for key in sorted(runs, key=lambda key: key[0][0]):
+        for each in runs[key]:
+            if batch and (len(batch) + 1) * max(other.item.size for other in [each, *batch]) > tokens:
+                yield batch
+                batch = []
+            batch.append(each)
     if batch:
         yield batch
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
 
 
 def run(network: SacaKi, batch: Sequence[Prepared]) -> Output:
     device = network.embeddings.device
     inputs = collate([each.item for each in batch]).to(device)
-    with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda" or torch.cpu._is_avx512_bf16_supported()):
+    with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
         return network(inputs, network.remember(inputs))
 
 
@@ -103,6 +119,11 @@ def fit(network: SacaKi, corpora: Sequence[Corpus], lexicon: Lexicon, schedule: 
 
     optimizer = torch.optim.AdamW(network.parameters(), schedule.learning_rate, weight_decay=0.01, fused=True)
     rate = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / len(steps) / 0.06, 1 - step / len(steps)))
+    for module in network.encoder.modules():
+        if isinstance(module, Adapted) and _has_bfloat16(module.weight.device):
+            module.weight = module.weight.bfloat16()  # once, not at every step
+        if isinstance(module, torch.nn.Dropout):
+            module.p = schedule.encoder_dropout
     network.train()
     progress = tqdm(steps, desc="Training", unit="batch", mininterval=2)
     for step, batch in enumerate(progress):

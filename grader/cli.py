@@ -1,0 +1,108 @@
+"""The commands `grade`, `train` and `evaluate`. Each imports torch only once its input has been found sound."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from grader.marking import Grader
+    from grader.schema import Answer, Question, Result
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_MODEL = click.option("--model", "model_dir", type=_FOLDER, help="A folder made by `keymark train`. Default: the shipped model.")
+_STEP = 64
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    from grader.errors import InputError
+
+    try:
+        yield
+    except InputError as error:
+        raise click.ClickException(str(error)) from None
+
+
+def grade_in_order(grader: "Grader", questions: Mapping[str, "Question"], answers: Sequence["Answer"]) -> Iterator["Result"]:
+    """Marks question by question, and yields each result as soon as all before it are ready."""
+    from tqdm import tqdm
+
+    places = defaultdict(list)
+    for place, answer in enumerate(answers):
+        places[answer.question_id].append(place)
+    ready: dict[int, Result] = {}
+    due = 0
+    with tqdm(total=len(answers), desc="Marking", unit="answer") as bar:
+        for name, own in places.items():
+            for chunk in (own[start : start + _STEP] for start in range(0, len(own), _STEP)):
+                ready.update(zip(chunk, grader.grade(questions[name], [answers[place] for place in chunk]), strict=True))
+                bar.update(len(chunk))
+                while due in ready:
+                    yield ready.pop(due)
+                    due += 1
+
+
+@click.command()
+@click.argument("questions_file", metavar="QUESTIONS", type=_FILE)
+@click.argument("answers_file", metavar="ANSWERS", type=_FILE)
+@_MODEL
+@_plain_errors()
+def grade(questions_file: Path, answers_file: Path, model_dir: Path | None) -> None:
+    """Mark ANSWERS (JSON Lines, CSV or XLSX) to QUESTIONS (JSON Lines); print one JSON line for each."""
+    import grader
+    from grader.datasets import read_answers
+    from grader.files import read_questions
+
+    questions = read_questions(questions_file)
+    answers = read_answers(answers_file, questions, grader.Answer)
+    for result in grade_in_order(grader.Grader.load(model_dir), questions, answers):
+        click.echo(json.dumps(result.model_dump()))
+
+
+@click.command()
+@_MODEL
+@click.option("--data", type=_FOLDER, required=True, help="A folder with questions.jsonl and the split's file.")
+@click.option("--split", required=True, help="The name of the answers file, without its ending.")
+@click.option("--examples", type=click.IntRange(0, 500), default=0, help="Give each question up to this many of its `train` answers as examples.")
+@_plain_errors()
+def evaluate(model_dir: Path | None, data: Path, split: str, examples: int) -> None:
+    """Compare the grader with marked answers; print the figures as JSON."""
+    import grader
+    from grader.datasets import read_split, with_examples
+    from grader.evaluation import measure
+
+    dataset = read_split(data, split)
+    if examples:
+        dataset = with_examples(dataset, read_split(data, "train"), examples)
+    results = list(grade_in_order(grader.Grader.load(model_dir), dataset.questions, dataset.answers))
+    click.echo(json.dumps(measure(dataset, results), indent=2))
+
+
+@click.command()
+@click.option("--model", type=click.Choice(["keymark"]), default="keymark", show_default=True, help="SACA+KI on the entailment encoder.")
+@click.option("--data", type=_FOLDER, required=True, multiple=True, help="A folder with questions.jsonl and train.jsonl. Repeatable.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="Where to write the model.")
+@click.option("--epochs", type=click.IntRange(1), help="Passes over the data.")
+@click.option("--limit", type=click.IntRange(1), help="Use at most this many answers an epoch.")
+@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--without", type=click.Choice(["structured-attention", "key-information"]), multiple=True, help="Leave a part out.")
+@_plain_errors()
+def train(model: str, data: tuple[Path, ...], out: Path, epochs: int | None, limit: int | None, seed: int, without: tuple[str, ...]) -> None:
+    """Train a model on marked answers."""
+    from grader.models.saca import Architecture
+    from grader.training.loop import Schedule
+    from grader.training.recipe import train_model
+
+    architecture = Architecture(
+        structured_attention="structured-attention" not in without, key_information="key-information" not in without
+    )
+    train_model(data, out, architecture, Schedule(epochs=epochs or Schedule.epochs, limit=limit, seed=seed))
+
+
+COMMANDS = [grade, evaluate, train]

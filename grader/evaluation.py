@@ -1,0 +1,63 @@
+"""Agreement between the grader's results and a dataset's marks."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import f1_score
+
+from grader.datasets import Dataset, MarkedAnswer
+from grader.schema import Result
+
+Pair = tuple[MarkedAnswer, Result]
+_WAYS: dict[str, Callable[[str | None], str]] = {
+    "2way": lambda label: str(label == "correct"),
+    "3way": lambda label: label if label in ("correct", "contradictory") else "incorrect",
+    "5way": str,
+}
+
+
+def measure(data: Dataset, results: Sequence[Result]) -> dict[str, Any]:
+    """The figures that the dataset's marks allow. An answer left unjudged counts as not correct, with no score."""
+    pairs = list(zip(data.answers, results, strict=True))
+    figures: dict[str, Any] = {"answers": len(pairs), "unjudged": sum(result.score is None for result in results)}
+    if labelled := [pair for pair in pairs if pair[0].label]:
+        figures |= _by_label(labelled)
+    if scored := [(share, result.score or 0) for answer, result in pairs if (share := data.share(answer)) is not None]:
+        given, ours = np.array(scored).T
+        figures["pearson_r"] = float(np.corrcoef(given, ours)[0, 1]) if given.std() and ours.std() else None
+        figures["rmse"] = float(np.sqrt(np.mean((given - ours) ** 2)))
+    if banded := [pair for pair in pairs if pair[0].min_score is not None and pair[0].max_score is not None]:
+        kinds = defaultdict(list)
+        for answer, result in banded:
+            kinds[answer.kind].append(result.score is not None and answer.min_score <= result.score <= answer.max_score)  # type: ignore[operator]
+        figures["in_band"] = fmean(hit for hits in kinds.values() for hit in hits)
+        figures["in_band_by_kind"] = {kind: round(fmean(hits), 4) for kind, hits in kinds.items()}
+    if points := [hit for pair in pairs for hit in _point_hits(*pair)]:
+        figures["point_accuracy"] = fmean(points)
+    return {name: round(value, 4) if isinstance(value, float) else value for name, value in figures.items()}
+
+
+def _point_hits(answer: MarkedAnswer, result: Result) -> list[bool]:
+    ours = dict(enumerate(point.status for point in result.key_points))
+    return [ours.get(index) == status for index, status in enumerate(answer.points or ()) if status]
+
+
+def _by_label(pairs: Sequence[Pair]) -> dict[str, float | None]:
+    figures: dict[str, float | None] = {}
+    for name, collapse in _WAYS.items():
+        if name == "2way" or all(answer.five_way for answer, _ in pairs):
+            given, ours = ([collapse(pair[side].label) for pair in pairs] for side in (0, 1))
+            figures[f"weighted_f1_{name}"] = float(f1_score(given, ours, average="weighted", zero_division=0))
+    right = np.array([answer.label == "correct" for answer, _ in pairs])
+    credited = np.array([result.label == "correct" for _, result in pairs])
+    sure = np.array([not result.needs_review for _, result in pairs])
+    shares = {
+        "false_credit": credited[~right],
+        "false_rejection": ~credited[right],
+        "not_reviewed": sure,
+        "accuracy_not_reviewed": (right == credited)[sure],
+    }
+    return figures | {name: float(hits.mean()) if len(hits) else None for name, hits in shares.items()}
