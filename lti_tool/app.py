@@ -1,0 +1,92 @@
+"""The Flask application."""
+
+import logging
+from pathlib import Path
+
+from flask import Flask, Response, render_template, request
+from flask.typing import ResponseReturnValue
+from sqlalchemy.exc import OperationalError
+from werkzeug.exceptions import HTTPException, InternalServerError
+from werkzeug.routing import IntegerConverter
+
+from lti_tool.errors import Refused
+from lti_tool.runtime import Runtime
+from lti_tool.settings import Settings
+from lti_tool.views import access, blueprints, formats
+
+log = logging.getLogger(__name__)
+
+_PACKAGE = Path(__file__).parent
+TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent / "templates"
+"""Inside the package when installed from a wheel; beside it in a checkout."""
+
+MAX_REQUEST_BYTES = 2_000_000
+MAX_UPLOAD_BYTES = 20_000_000
+"""The most that a view may raise `request.max_content_length` to."""
+
+# Any site may frame the tool: Canvas nests it inside other tools, and its pages need a token that no other site has.
+_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; object-src 'none'"
+)
+
+
+class _RowId(IntegerConverter):
+    regex = r"[0-9]{1,9}"  # Anything longer overflows the database's integers.
+
+
+class _App(Flask):
+    def log_exception(self, exc_info: object) -> None:
+        """By route, since the path holds the launch's token."""
+        log.exception("%s %s failed", request.method, request.url_rule)
+
+
+def create_app(runtime: Runtime | None = None) -> Flask:
+    """With no argument, as a WSGI server calls it, settings come from the environment."""
+    runtime = runtime or Runtime(Settings())
+    app = _App(__name__, template_folder=TEMPLATES, static_folder=TEMPLATES / "static")
+    app.extensions["keymark"] = runtime
+    app.config.update(
+        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
+        MAX_FORM_MEMORY_SIZE=MAX_REQUEST_BYTES,
+        MAX_FORM_PARTS=5000,
+        SECRET_KEY=runtime.secret,
+        SESSION_COOKIE_NAME="keymark_admin",
+        SESSION_COOKIE_PATH="/admin",
+        SESSION_COOKIE_SAMESITE="Lax",
+        SESSION_COOKIE_SECURE=runtime.public_url.startswith("https:"),
+    )
+    app.url_map.converters["int"] = _RowId
+    app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
+    app.jinja_env.filters.update(formats.FILTERS)
+    for blueprint in blueprints():
+        app.register_blueprint(blueprint)
+    app.teardown_appcontext(access.close_db)
+    app.after_request(_add_headers)
+    for kind in (Refused, HTTPException, OperationalError):
+        app.register_error_handler(kind, _explain)
+    return app
+
+
+def _add_headers(response: Response) -> Response:
+    framing = "; frame-ancestors 'none'" if request.path.startswith("/admin") else ""
+    response.headers.setdefault("Content-Security-Policy", _POLICY + framing)
+    response.headers.setdefault("Cache-Control", "no-store")
+    response.headers["Referrer-Policy"] = "same-origin"
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    return response
+
+
+def _explain(error: Exception) -> ResponseReturnValue:
+    access.close_db()
+    if isinstance(error, Refused):
+        message, status = str(error), error.status
+    elif isinstance(error, InternalServerError):
+        message, status = "Keymark had an error, and that may not have been saved. Try again.", 500
+    elif isinstance(error, HTTPException):
+        message, status = error.description or error.name, error.code or 400
+    else:
+        log.error("The database is unavailable: %s", getattr(error, "orig", error))
+        message, status = "Keymark cannot reach its database, so that was not saved. Try again in a moment.", 503
+    if access.from_script():
+        return {"error": message}, status
+    return render_template("message.html", title="That did not work", message=message), status

@@ -1,0 +1,152 @@
+"""The `keymark` command. Commands import what they need when run, so that `--help` is quick."""
+
+import logging
+import pkgutil
+from contextlib import closing
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from lti_tool.errors import Refused
+
+if TYPE_CHECKING:
+    from lti_tool.settings import Settings
+
+OTHER_COMMANDS = ["grader.cli:COMMANDS", "lti_tool.demo.command:demo"]
+"""A command, or a list of them, defined elsewhere."""
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        self._add_others()
+        return super().list_commands(ctx)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.commands:
+            self._add_others()
+        return super().get_command(ctx, cmd_name)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refused as refusal:
+            raise click.ClickException(str(refusal)) from refusal
+
+    def _add_others(self) -> None:
+        for found in map(pkgutil.resolve_name, OTHER_COMMANDS):
+            for command in found if isinstance(found, list) else [found]:
+                self.add_command(command)
+
+
+@click.group(cls=Commands)
+@click.version_option(package_name="keymark")
+def main() -> None:
+    """Instant feedback on free-text answers inside Moodle and Canvas."""
+
+
+def read_settings() -> "Settings":
+    from pydantic import ValidationError
+
+    from lti_tool.settings import Settings
+
+    try:
+        return Settings()
+    except ValidationError as error:
+        problems = (
+            "".join(f"KEYMARK_{name}: ".upper() for name in item["loc"]) + item["msg"].removeprefix("Value error, ")
+            for item in error.errors()
+        )
+        raise Refused("\n".join(problems)) from error
+
+
+def start_logging() -> None:
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    logging.getLogger("lti_tool").setLevel(logging.INFO)
+    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A short queue is normal when a class submits.
+
+
+@main.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="Address to listen on.")
+@click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
+def serve(host: str, port: int) -> None:
+    """Run the web server, and the workers too unless a broker is set."""
+    from lti_tool.rules import admin
+    from lti_tool.server import Server
+
+    start_logging()
+    settings = read_settings()
+    server = Server(settings, host, port).start()
+    click.echo(f"Keymark is at {server.url} with its data in {settings.data_dir}")
+    if not settings.embedded:
+        click.echo("A broker is set, so marking and passback need `keymark worker`.")
+    with server.runtime.transaction() as db:
+        if admin.account(db) is None:
+            click.echo(f"To use {server.url}/admin, set a password with `keymark admin-password`.")
+    server.wait()
+
+
+@main.command()
+@click.option(
+    "--queue", "queues", multiple=True, type=click.Choice(["grading", "passback"]), help="Do only this kind of work."
+)
+def worker(queues: tuple[str, ...]) -> None:
+    """Mark answers and send scores to the LMS, in a split deployment."""
+    from lti_tool.runtime import Runtime
+    from lti_tool.server import wait_for_signal
+    from lti_tool.tasks.workers import Workers
+
+    start_logging()
+    settings = read_settings()
+    if settings.embedded:
+        raise Refused("KEYMARK_BROKER_URL is not set. Without a broker, `keymark serve` runs the workers itself.")
+    with closing(Runtime(settings)) as runtime, Workers(runtime, queues) as workers:
+        click.echo(f"Working on: {', '.join(workers.queues)}")
+        wait_for_signal()
+
+
+@main.command("admin-password")
+@click.password_option(help="Asked for if left out, which keeps it out of the shell's history.")
+def admin_password(password: str) -> None:
+    """Set the password for /admin, and sign everyone out of it."""
+    from lti_tool.rules import admin
+    from lti_tool.runtime import Runtime
+
+    with closing(Runtime(read_settings())) as runtime, runtime.transaction() as db:
+        admin.set_password(db, password)
+    click.echo("The admin password is set.")
+
+
+@main.group()
+def platform() -> None:
+    """Connect an LMS."""
+
+
+@platform.command("add")
+@click.option("--issuer", required=True, help="The LMS's issuer, which Moodle calls its platform ID.")
+@click.option("--client-id", required=True)
+@click.option("--deployment-id", "deployment_ids", required=True, multiple=True, help="May be repeated.")
+@click.option("--auth-url", required=True, help="The authentication request URL.")
+@click.option("--token-url", required=True, help="The access token URL.")
+@click.option("--jwks-url", required=True, help="The public key set URL.")
+@click.option("--name", default="", help="What to call it in /admin.")
+@click.option("--token-audience", default="", help="Only if the LMS wants one other than its token URL.")
+def add_platform(**fields: Any) -> None:
+    """Register an LMS, or add a deployment to one."""
+    from lti_tool.rules import platforms
+    from lti_tool.runtime import Runtime
+
+    details = platforms.Details.read(fields)
+    with closing(Runtime(read_settings())) as runtime, runtime.transaction() as db:
+        name = platforms.add(db, details).name
+    click.echo(f"Registered {name}.")
+
+
+@platform.command("invite")
+def invite_platform() -> None:
+    """Print a one-time link for dynamic registration."""
+    from lti_tool.rules import platforms
+    from lti_tool.runtime import Runtime
+
+    with closing(Runtime(read_settings())) as runtime, runtime.transaction() as db:
+        token = platforms.invite(db)
+    click.echo(f"{runtime.public_url}/lti/register?invite={token}")

@@ -1,0 +1,28 @@
+"""Names from the LTI specifications, and the custom parameters that Keymark defines."""
+
+CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
+DEEP_LINKING = "https://purl.imsglobal.org/spec/lti-dl/claim/"
+GRADEBOOK_CLAIM = "https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
+ROSTER_CLAIM = "https://purl.imsglobal.org/spec/lti-nrps/claim/namesroleservice"
+TOOL_CONFIGURATION = "https://purl.imsglobal.org/spec/lti-tool-configuration"
+PLATFORM_CONFIGURATION = "https://purl.imsglobal.org/spec/lti-platform-configuration"
+
+SCORE = "https://purl.imsglobal.org/spec/lti-ags/scope/score"
+RESULTS = "https://purl.imsglobal.org/spec/lti-ags/scope/result.readonly"
+LINE_ITEMS = "https://purl.imsglobal.org/spec/lti-ags/scope/lineitem"
+LINE_ITEMS_READ = "https://purl.imsglobal.org/spec/lti-ags/scope/lineitem.readonly"
+ROSTER = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
+SCOPES = {
+    SCORE: "send scores",
+    RESULTS: "read the gradebook",
+    LINE_ITEMS: "create gradebook columns",
+    LINE_ITEMS_READ: "find gradebook columns",
+    ROSTER: "read the roster",
+}
+
+CONTENT_PARAMETER = "keymark_quiz"
+GRADING_PARAMETER = "keymark_grading"
+HISTORY_PARAMETER = "context_history"
+
+MAXIMUM = 100
+"""Totals are posted out of this, whatever the quiz's marks: Moodle loses grades on a fractional maximum."""

@@ -1,0 +1,91 @@
+"""Why a launch is refused, and what to do about it, in the words shown to the visitor and the administrator."""
+
+from typing import NamedTuple
+
+from lti_tool.errors import Refused
+from lti_tool.tables.platforms import Platform
+
+_AGAIN = "Go back to your course and open the activity again."
+_TELL = "Tell your teacher or LMS administrator, who can see the details in Keymark's list of refused launches."
+
+
+class Cause(NamedTuple):
+    what: str
+    visitor: str
+    admin: str
+
+
+CAUSES = {
+    "incomplete": Cause(
+        "This address works only when an LMS sends you to it.",
+        "Open the activity from your course.",
+        "Usually a bookmark. Otherwise check the login and redirect URLs entered in the LMS.",
+    ),
+    "unknown_platform": Cause(
+        "This LMS is not connected to Keymark.",
+        _TELL,
+        "Connect it under Platforms, with exactly this issuer and client ID.",
+    ),
+    "disabled": Cause("Keymark is switched off for this LMS.", _TELL, "Switch it on under Platforms."),
+    "state": Cause(
+        "This launch has expired or was already used.",
+        _AGAIN,
+        "Usually the Back button or a slow sign-in. Nothing to do unless it is frequent.",
+    ),
+    "browser": Cause(
+        "Keymark could not confirm that this launch began in your browser.",
+        f"{_AGAIN} If it happens again, allow cookies for Keymark or open the activity in a new window.",
+        "Check that KEYMARK_PUBLIC_URL is the https address that the LMS uses.",
+    ),
+    "keys": Cause(
+        "Keymark could not fetch your LMS's public keys.",
+        f"Try again in a minute. If it still fails: {_TELL}",
+        "Run the connection test under Platforms.",
+    ),
+    "signature": Cause(
+        "The launch's signature is not valid.", _TELL, "Check the platform's key set URL under Platforms."
+    ),
+    "clock": Cause(
+        "The launch is too old, or dated in the future.",
+        _AGAIN,
+        "If it is frequent, the clocks of the LMS and Keymark differ by over a minute.",
+    ),
+    "audience": Cause(
+        "The launch was meant for another tool, or came from another LMS.",
+        _TELL,
+        "Check the issuer and client ID against the LMS's.",
+    ),
+    "nonce": Cause("The launch does not belong to this sign-in.", _AGAIN, "A replay, or a fault in the LMS."),
+    "deployment": Cause(
+        "Keymark does not know this installation of it in your LMS.",
+        _TELL,
+        "The LMS's signature was good. If you expect this deployment, allow it.",
+    ),
+    "message": Cause(
+        "The LMS sent a launch that is not valid LTI 1.3.",
+        _TELL,
+        "The detail names what is wrong. Check that the tool is set up as LTI 1.3 and that the user is signed in.",
+    ),
+    "no_role": Cause(
+        "You are neither a student nor a teacher in this course.",
+        "If you should be, ask your teacher to check your enrolment.",
+        "Only course roles give rights. Observers and guests have none.",
+    ),
+    "not_staff": Cause(
+        "Only the course's teachers can add Keymark activities.",
+        "If you teach this course, ask your LMS administrator to check your role in it.",
+        "Only course roles give rights, also for an administrator of the LMS.",
+    ),
+}
+
+
+class LaunchRefused(Refused):
+    """`detail` is for the administrator alone, and never holds a token."""
+
+    def __init__(self, cause: str, detail: str = "", platform: Platform | None = None) -> None:
+        super().__init__(f"{CAUSES[cause].what} {CAUSES[cause].visitor}", 403 if cause == "not_staff" else 400)
+        self.cause = cause
+        self.detail = detail
+        self.platform_id = platform.id if platform else None
+        self.person = ""
+        self.deployment = ""

@@ -1,0 +1,217 @@
+"""The LMS's gradebook (AGS) and roster (NRPS) services, with cached access tokens."""
+
+import threading
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import AwareDatetime, Field, ValidationError, field_validator
+
+from lti_tool.lti import names, quirks
+from lti_tool.lti.claims import Id, Message, Url
+from lti_tool.lti.http import Http, LmsError, Reply
+from lti_tool.lti.keys import Keyring
+from lti_tool.tables.courses import Course
+from lti_tool.tables.platforms import Platform
+
+MAX_PAGES = 2000
+_GRADES = (names.RESULTS, names.SCORE)
+Item = TypeVar("Item", bound=Message)
+
+
+class Token(Message):
+    access_token: str = Field(min_length=1, repr=False)
+    expires_in: float = 3600
+    scope: str | None = None
+
+
+class Result(Message):
+    user: Id = Field(alias="userId")
+    points: float | None = Field(None, alias="resultScore")
+    maximum: float = Field(1, alias="resultMaximum")
+    comment: str = ""
+    timestamp: AwareDatetime | None = None
+    """Moodle's addition: it refuses any score stamped no later than this."""
+
+    @field_validator("timestamp", mode="wrap")
+    @classmethod
+    def _ignore_unreadable(cls, value: Any, read: Any) -> Any:
+        try:
+            return read(value)
+        except ValidationError:
+            return None
+
+    @property
+    def score(self) -> float | None:
+        """Out of 100, whatever the column's own maximum."""
+        return None if self.points is None else self.points * names.MAXIMUM / (self.maximum or names.MAXIMUM)
+
+    def shows(self, score: float | None) -> bool:
+        """Whether this is `score`, allowing for an LMS that rounds to two decimals of its own scale."""
+        if self.score is None or score is None:
+            return False
+        return abs(self.score - score) <= 0.0051 * names.MAXIMUM / max(self.maximum, 1)
+
+
+class LineItem(Message):
+    id: Url = Field(min_length=1)
+    resource_id: str = Field("", alias="resourceId")
+    resource_link_id: str = Field("", alias="resourceLinkId")
+    tag: str = ""
+
+
+class Member(Message):
+    user_id: Id
+    roles: list[str] = Field(default_factory=list)
+    status: str = "Active"
+    name: str = ""
+    email: str = ""
+
+
+@dataclass
+class _Cached:
+    token: str = ""
+    until: float = 0
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+
+class Services:
+    def __init__(self, http: Http, keyring: Keyring) -> None:
+        self._http = http
+        self._keyring = keyring
+        self._tokens: dict[tuple, _Cached] = defaultdict(_Cached)
+
+    def request_token(self, platform: Platform, scopes: tuple[str, ...], deployment: str = "") -> Token:
+        issued = int(time.time())
+        assertion = {
+            "iss": platform.client_id,
+            "sub": platform.client_id,
+            "aud": platform.token_audience or platform.token_url,
+            "iat": issued - 60,  # Moodle allows no clock skew.
+            "exp": issued + 240,
+            "jti": uuid.uuid4().hex,
+        } | ({names.CLAIM + "deployment_id": deployment} if deployment else {})
+        form = {
+            "grant_type": "client_credentials",
+            "client_assertion_type": "urn:ietf:params:oauth:client-assertion-type:jwt-bearer",
+            "client_assertion": self._keyring.sign(assertion),
+            "scope": " ".join(scopes),
+        }
+        reply = self._http.call("token", "POST", platform.token_url, data=form)
+        return _parse(Token, reply.json(), "token", replace(reply, body=b"with no usable access token"))
+
+    def result(self, course: Course, line_item_url: str, user: str) -> Result:
+        """One student's result, with no score if the gradebook has none."""
+        found = self._results(course, line_item_url, {"user_id": user})
+        return next((result for result in found if result.user == user), Result.model_validate({"userId": user}))
+
+    def results(self, course: Course, line_item_url: str) -> dict[str, Result]:
+        return {result.user: result for result in self._results(course, line_item_url, _page_size(course))}
+
+    def post_score(
+        self, course: Course, line_item_url: str, user: str, score: float, comment: str, times: "ScoreTimes"
+    ) -> Reply:
+        """Always a full score: any other kind erases the grade in both Moodle and Canvas."""
+        body = {
+            "userId": user,
+            "scoreGiven": score,
+            "scoreMaximum": names.MAXIMUM,
+            "comment": comment,
+            "activityProgress": "Submitted",
+            "gradingProgress": "FullyGraded",
+            "timestamp": times.stamp.isoformat(timespec="milliseconds"),
+            "submission": {"submittedAt": times.submitted_at.isoformat(timespec="milliseconds")},
+        } | quirks.score_extension(course.platform, times.first, times.submitted_at)
+        url, kind = quirks.service_url(line_item_url, "scores"), "application/vnd.ims.lis.v1.score+json"
+        return self._call("post", course, _GRADES, "POST", url, json=body, headers={"Content-Type": kind})
+
+    def line_items(self, course: Course) -> list[LineItem]:
+        scope = names.LINE_ITEMS if names.LINE_ITEMS in course.scopes else names.LINE_ITEMS_READ
+        kind = "application/vnd.ims.lis.v2.lineitemcontainer+json"
+        return list(self._list("column", course, (scope,), course.line_items_url, kind, LineItem, _page_size(course)))
+
+    def create_line_item(self, course: Course, label: str, resource_id: str, tag: str) -> LineItem:
+        kind = "application/vnd.ims.lis.v2.lineitem+json"
+        body = {"label": label, "scoreMaximum": names.MAXIMUM, "resourceId": resource_id, "tag": tag}
+        headers = {"Content-Type": kind, "Accept": kind}
+        reply = self._call(
+            "column", course, (names.LINE_ITEMS,), "POST", course.line_items_url, json=body, headers=headers
+        )
+        return _parse(LineItem, reply.json(), "column", reply)
+
+    def members(self, course: Course) -> list[Member]:
+        kind = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
+        return list(self._list("roster", course, (names.ROSTER,), course.roster_url, kind, Member, {}, "members"))
+
+    def _results(self, course: Course, line_item_url: str, query: dict[str, str]) -> Iterator[Result]:
+        url, kind = quirks.service_url(line_item_url, "results"), "application/vnd.ims.lis.v2.resultcontainer+json"
+        return self._list("read", course, _GRADES, url, kind, Result, query)
+
+    def _list(
+        self,
+        step: str,
+        course: Course,
+        scopes: tuple[str, ...],
+        url: str,
+        kind: str,
+        model: type[Item],
+        query: dict[str, str],
+        inside: str = "",
+    ) -> Iterator[Item]:
+        for _ in range(MAX_PAGES):
+            reply = self._call(step, course, scopes, "GET", url, params=query, headers={"Accept": kind})
+            page = reply.json()
+            items = page.get(inside) if isinstance(page, dict) else page
+            if not isinstance(items, list):
+                raise LmsError(step, reply)
+            yield from (_parse(model, item, step, reply) for item in items)
+            if not reply.next_url:
+                return
+            if urlsplit(reply.next_url)[:2] != urlsplit(url)[:2]:
+                raise LmsError(step, Reply(reply.status, "The next page is on another host, which gets no token."))
+            url, query = reply.next_url, {}
+        raise LmsError(step, Reply(200, f"The list has over {MAX_PAGES} pages."))
+
+    def _call(self, step: str, course: Course, scopes: tuple[str, ...], method: str, url: str, **options: Any) -> Reply:
+        token = self._token(course, scopes)
+        try:
+            return self._http.call(step, method, url, token, **options)
+        except LmsError as error:
+            if error.reply.status != 401:
+                raise
+        return self._http.call(step, method, url, self._token(course, scopes, refused=token), **options)
+
+    def _token(self, course: Course, scopes: tuple[str, ...], refused: str = "") -> str:
+        platform = course.platform
+        cached = self._tokens[platform.id, platform.token_url, course.deployment, scopes]
+        with cached.lock:
+            if cached.token == refused or time.monotonic() >= cached.until:
+                cached.until = 0
+                token = self.request_token(platform, scopes, course.deployment)
+                cached.token, cached.until = token.access_token, time.monotonic() + 0.9 * token.expires_in
+            return cached.token
+
+
+@dataclass(frozen=True)
+class ScoreTimes:
+    stamp: datetime
+    submitted_at: datetime
+    first: bool
+    """Whether this is the student's first score in the column."""
+
+
+def _page_size(course: Course) -> dict[str, str]:
+    """Canvas pages by ten. Moodle sends everything unless given a limit, and then its next link is malformed."""
+    return {"limit": "100"} if quirks.is_canvas(course.platform) else {}
+
+
+def _parse(model: type[Item], data: Any, step: str, reply: Reply) -> Item:
+    try:
+        return model.model_validate(data)
+    except ValidationError:
+        raise LmsError(step, reply) from None

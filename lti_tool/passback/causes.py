@@ -1,0 +1,150 @@
+"""How a try can end, what that means for its delivery, and the cause and remedy in plain words."""
+
+from typing import NamedTuple
+
+from lti_tool.lti.http import LmsError
+
+
+class Cause(NamedTuple):
+    state: str
+    """What the delivery becomes. "pending" means that it is tried again."""
+    what: str
+    remedy: str = ""
+
+
+_WAIT = "Keymark tries again by itself."
+CAUSES = {
+    "accepted": Cause("delivered", "The LMS accepted the score."),
+    "adjusted": Cause("delivered", "The LMS accepted the score and adjusted it, as for a late penalty."),
+    "present": Cause("delivered", "The gradebook already shows this score."),
+    "replaced": Cause("superseded", "A newer total took this one's place."),
+    "withdrawn": Cause("superseded", "The total was withdrawn or held before it was sent."),
+    "edited": Cause(
+        "conflict",
+        "The gradebook holds a grade that Keymark did not send, so it was left alone.",
+        "Keep that grade, or send Keymark's.",
+    ),
+    "overridden": Cause(
+        "conflict",
+        "Moodle took the score but still shows a teacher's override.",
+        "Untick Overridden for this grade in Moodle's gradebook and send Keymark's again, or keep the override.",
+    ),
+    "kept": Cause("kept", "Staff chose to keep the gradebook's own grade."),
+    "no_column": Cause(
+        "skipped",
+        "The activity has no gradebook column.",
+        "If it should be graded, let it accept grades in the LMS and open it once. Its scores are then sent.",
+    ),
+    "unfinished": Cause("pending", "This try is still running, or its worker was stopped.", _WAIT),
+    "column_busy": Cause("pending", "Another worker is setting up the gradebook column.", _WAIT),
+    "no_reply": Cause(
+        "pending", "The LMS did not answer.", f"{_WAIT} If it lasts, check that this server can reach the LMS."
+    ),
+    "throttled": Cause("pending", "The LMS asked Keymark to slow down.", _WAIT),
+    "lms_error": Cause(
+        "pending", "The LMS had an error.", f"{_WAIT} Moodle also answers 500 for a locked grade: unlock it."
+    ),
+    "unreadable": Cause(
+        "pending",
+        "The LMS sent a redirect or a page, not the data asked for.",
+        f"{_WAIT} If it lasts, look for maintenance mode, a login proxy or a changed address.",
+    ),
+    "stale": Cause(
+        "pending",
+        "The LMS already has a grade with a later time.",
+        "Keymark reads the gradebook again and settles it. If it lasts, check both servers' clocks.",
+    ),
+    "unauthorised": Cause(
+        "pending",
+        "The LMS refused a fresh access token.",
+        f"{_WAIT} If it lasts, check that Keymark is switched on in the LMS and installed in this course.",
+    ),
+    "our_keys": Cause(
+        "pending",
+        "The LMS could not fetch or use Keymark's public keys.",
+        "Check that the LMS's server can reach /lti/jwks. By default Moodle blocks private addresses and every port "
+        "but 80 and 443: see Site administration, Security, HTTP security.",
+    ),
+    "clock": Cause("pending", "The LMS finds Keymark's clock wrong.", "Set both servers' clocks by NTP."),
+    "scope": Cause(
+        "pending",
+        "The LMS does not grant Keymark a service that it needs.",
+        "In the LMS's settings for the tool, allow grade sync with column management, and reading the roster.",
+    ),
+    "token": Cause(
+        "pending",
+        "The LMS refused to issue an access token.",
+        "Check the client ID, that the token URL is exact to the last slash, and that the tool is switched on.",
+    ),
+    "unpublished": Cause("pending", "The assignment is not published.", f"Publish it. {_WAIT}"),
+    "not_student": Cause(
+        "failed",
+        "The LMS does not count this person as a student of the course.",
+        "If they should be graded, enrol them as a student, then resend.",
+    ),
+    "attempts": Cause(
+        "failed", "The student has used up the assignment's attempts in Canvas.", "Allow one more, then resend."
+    ),
+    "concluded": Cause("failed", "The course has ended in the LMS.", "Reopen it, then resend."),
+    "gone": Cause(
+        "failed",
+        "The gradebook column or the course no longer exists, or the course has ended.",
+        "Restore it, open the activity once, then resend.",
+    ),
+    "other_tool": Cause(
+        "failed",
+        "The gradebook column belongs to another tool or activity.",
+        "Link the assignment to Keymark again, open it once, then resend.",
+    ),
+    "not_stored": Cause(
+        "failed",
+        "Moodle took the score but shows no grade.",
+        "Give the activity a whole-number maximum grade and remove any empty override, then resend.",
+    ),
+    "refused": Cause("failed", "The LMS refused the score.", "Its reply is in the log. Mend the cause, then resend."),
+    "fault": Cause("pending", "Keymark itself had an error.", f"{_WAIT} The worker's log has the details."),
+    "gave_up": Cause(
+        "failed", "Keymark stopped after days of failed tries.", "Mend the cause of the last try, then resend."
+    ),
+}
+
+# The first whose status matches and whose words are in the reply. Canvas's bodies have several JSON shapes.
+_TOKEN_RULES = [
+    ("jwks", "our_keys"),
+    ("jwk error", "our_keys"),
+    ("signature", "our_keys"),
+    ("invalid_scope", "scope"),
+    ("expired", "clock"),
+    ("iat ", "clock"),
+]
+_SERVICE_RULES = [
+    (409, "", "stale"),
+    (400, "before last updated", "stale"),
+    (400, "in the future", "clock"),
+    (400, "incorrect score received", "not_student"),  # Moodle's words for a user that it cannot grade.
+    (401, "", "unauthorised"),
+    (403, "", "unauthorised"),
+    (404, "", "gone"),
+    (410, "", "gone"),
+    (412, "", "other_tool"),
+    (422, "unpublished", "unpublished"),
+    (422, "concluded", "concluded"),
+    (422, "attempts", "attempts"),
+    (422, "not a student", "not_student"),
+    (422, "user not found", "not_student"),
+]
+
+
+def of(error: LmsError) -> str:
+    status, words = error.reply.status, error.reply.summary.lower()
+    if status in (None, 408):
+        return "no_reply"
+    if status == 429 or (status == 403 and "rate limit" in words):
+        return "throttled"
+    if status is None or status < 400:
+        return "unreadable"
+    if status >= 500:
+        return "lms_error"
+    if error.step == "token":
+        return next((cause for sign, cause in _TOKEN_RULES if sign in words), "token")
+    return next((cause for code, sign, cause in _SERVICE_RULES if code == status and sign in words), "refused")

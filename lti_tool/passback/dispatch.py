@@ -1,0 +1,57 @@
+"""Handing due deliveries to each LMS's lanes. A claim is a lease on the cell, which lapses if its worker dies."""
+
+import random
+from collections.abc import Sequence
+from functools import partial
+
+from sqlalchemy import Select, func, or_, select, update
+
+from lti_tool.database import changed
+from lti_tool.passback.courier import Courier, lease_end
+from lti_tool.runtime import Runtime
+from lti_tool.tables.base import now
+from lti_tool.tables.passback import Cell, Delivery, DeliveryTry
+from lti_tool.tables.platforms import Platform
+from lti_tool.tasks.lanes import Lanes
+
+
+def deliver_due(runtime: Runtime) -> None:
+    limit = runtime.settings.lms_connections
+    with runtime.sessions() as db:
+        waiting = db.execute(_due(select(Delivery.platform_id, func.count())).group_by(Delivery.platform_id)).all()
+    for platform_id, count in waiting:
+        for _ in range(min(count, limit)):
+            runtime.part(Lanes).open(("scores", platform_id), limit, partial(deliver_next, runtime, platform_id))
+
+
+def deliver_next(runtime: Runtime, platform_id: int) -> bool:
+    """Try one of this LMS's deliveries. False when none is due."""
+    query = _due(select(Delivery.id, Cell.id, Cell.lease)).where(Delivery.platform_id == platform_id)
+    with runtime.sessions() as db:
+        oldest = db.execute(query.order_by(Delivery.due_at).limit(2 * runtime.settings.lms_connections)).all()
+    if not oldest:
+        return False
+    if courier := _claim(runtime, random.choice(oldest)):  # At random, so that lanes seldom reach for the same one.
+        courier.run()
+    return True
+
+
+def _due(query: Select) -> Select:
+    return (
+        query.select_from(Delivery)
+        .join(Cell)
+        .join(Platform, Platform.id == Delivery.platform_id)
+        .where(Delivery.state == "pending", Delivery.due_at <= now(), Cell.leased_until <= now(), Platform.enabled)
+        .where(or_(Platform.paused_until.is_(None), Platform.paused_until <= now()))
+    )
+
+
+def _claim(runtime: Runtime, candidate: Sequence[int]) -> Courier | None:
+    delivery_id, cell_id, lease = candidate
+    free = update(Cell).filter_by(id=cell_id, lease=lease).where(Cell.leased_until <= now())
+    with runtime.transaction() as db:
+        if not changed(db, free.values(lease=lease + 1, leased_until=lease_end(runtime))):
+            return None
+        entry = DeliveryTry(delivery_id=delivery_id, started_at=now(), cause="unfinished")
+        db.add(entry)
+    return Courier(runtime, entry, lease + 1)

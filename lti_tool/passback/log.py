@@ -1,0 +1,131 @@
+"""Reading the delivery log: filters, the summary, and the export."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, Select, and_, func, or_, select
+from sqlalchemy.orm import Session, contains_eager, selectinload
+
+from lti_tool.errors import Refused
+from lti_tool.passback import outbox
+from lti_tool.passback.causes import CAUSES
+from lti_tool.tables.courses import Course, Link, Person
+from lti_tool.tables.passback import Cell, Delivery
+
+PAGE_SIZE = 50
+VIEWS: dict[str, ColumnElement[bool]] = {
+    "waiting": and_(Delivery.state == "pending", Delivery.failures == 0),
+    "failing": or_(Delivery.state == "failed", and_(Delivery.state == "pending", Delivery.failures > 0)),
+    **{state: Delivery.state == state for state in ("conflict", "kept", "delivered", "superseded", "skipped")},
+}
+
+
+def matches(search: str, *columns: ColumnElement[str]) -> ColumnElement[bool]:
+    """Each word of `search` is in one of the columns."""
+    words = search.lower().split()[:10]
+    return and_(True, *(or_(*(func.lower(each).contains(word, autoescape=True) for each in columns)) for word in words))
+
+
+def person_columns() -> list[ColumnElement[str]]:
+    return [Person.name.expression, Person.email.expression, Person.lms_id.expression]
+
+
+@dataclass(frozen=True)
+class Filter:
+    view: str = ""
+    """A key of `VIEWS`."""
+    search: str = ""
+    platform_id: int | None = None
+    course_id: int | None = None
+    link_id: int | None = None
+    person_id: int | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def apply(self, query: Select) -> Select:
+        query = query.select_from(Delivery).join(Delivery.cell).join(Cell.person).join(Cell.link).join(Link.course)
+        for column, value in (
+            (Delivery.platform_id, self.platform_id),
+            (Link.course_id, self.course_id),
+            (Cell.link_id, self.link_id),
+            (Cell.person_id, self.person_id),
+        ):
+            if value is not None:
+                query = query.where(column == value)
+        if self.view in VIEWS:
+            query = query.where(VIEWS[self.view])
+        if self.since:
+            query = query.where(Delivery.created_at >= self.since)
+        if self.until:
+            query = query.where(Delivery.created_at < self.until)
+        return query.where(matches(self.search, *person_columns(), Link.title.expression, Course.title.expression))
+
+
+@dataclass(frozen=True)
+class Summary:
+    waiting: int
+    failing: int
+    conflicts: int
+    oldest: datetime | None
+    """When the longest-waiting total that is still being tried was made."""
+
+
+def summary(db: Session, scope: Filter) -> Summary:
+    counts = (func.count().filter(VIEWS[view]) for view in ("waiting", "failing", "conflict"))
+    oldest = func.min(Delivery.created_at).filter(Delivery.state == "pending")
+    unsettled = scope.apply(select(*counts, oldest)).where(Delivery.state.in_(("pending", "failed", "conflict")))
+    return Summary(*db.execute(unsettled).one())
+
+
+def page(db: Session, chosen: Filter, before: int | None = None, size: int = PAGE_SIZE) -> list[Delivery]:
+    """Newest first. Paged by id, so that new deliveries do not shift the pages."""
+    query = _deliveries(chosen).order_by(Delivery.id.desc()).limit(size)
+    return list(db.scalars(query.where(Delivery.id < before) if before else query))
+
+
+def count(db: Session, chosen: Filter) -> int:
+    return db.scalars(chosen.apply(select(func.count()))).one()
+
+
+def find(db: Session, scope: Filter, delivery_id: int) -> Delivery:
+    delivery = db.scalar(_deliveries(scope).where(Delivery.id == delivery_id))
+    if delivery is None:
+        raise Refused("There is no such delivery.", 404)
+    return delivery
+
+
+def resend(db: Session, chosen: Filter, ids: list[int] | None) -> int:
+    """Queue the latest total of each cell with a matching delivery. Commits, to hold one cell's lock at a time."""
+    query = chosen.apply(select(Delivery.cell_id)).distinct()
+    resent = 0
+    for cell_id in db.scalars(query if ids is None else query.where(Delivery.id.in_(ids))).all():
+        resent += outbox.resend(db, db.get_one(Cell, cell_id))
+        db.commit()
+    return resent
+
+
+def export(db: Session, chosen: Filter) -> Iterator[list[object]]:
+    """A header, then a row for each try, or one for a delivery that has had none."""
+    yield [
+        *("delivery", "platform", "course", "activity", "student", "student id", "score", "comment", "state"),
+        *("gradebook score", "submitted", "queued", "finished", "tried", "step", "status", "reply", "cause", "remedy"),
+    ]
+    before = None
+    while deliveries := page(db, chosen, before, size=500):
+        for each in deliveries:
+            link, person = each.cell.link, each.cell.person
+            row: list[object] = [each.id, link.course.platform.name, link.course.title, link.title, person.label]
+            row += [person.lms_id, each.score, each.comment, each.state, each.lms_score]
+            row += [each.submitted_at, each.created_at, each.finished_at]
+            for entry in each.tries:
+                yield [*row, entry.started_at, entry.step, entry.status, entry.reply, *CAUSES[entry.cause][1:]]
+            if not each.tries:
+                yield [*row, *[None] * 6]
+        before = deliveries[-1].id
+
+
+def _deliveries(chosen: Filter) -> Select:
+    cell = contains_eager(Delivery.cell)
+    related = cell.contains_eager(Cell.person), cell.contains_eager(Cell.link).contains_eager(Link.course)
+    return chosen.apply(select(Delivery)).options(*related, selectinload(Delivery.tries))

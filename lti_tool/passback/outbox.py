@@ -1,0 +1,109 @@
+"""Putting totals in the outbox, in the same transaction as the marks behind them, and staff's decisions on them.
+
+Every change to a cell or its deliveries is made under the cell's lock.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+from urllib.parse import urlsplit
+
+from sqlalchemy import select, update
+from sqlalchemy.orm import Session
+
+from lti_tool.database import get_or_create, lock, wake
+from lti_tool.errors import Refused
+from lti_tool.passback.causes import CAUSES
+from lti_tool.rules import courses
+from lti_tool.tables.base import now
+from lti_tool.tables.courses import Link, Membership
+from lti_tool.tables.passback import Cell, Delivery
+
+
+@dataclass(frozen=True)
+class Grade:
+    score: float
+    """Out of 100."""
+    comment: str
+    submitted_at: datetime
+
+
+def lock_cell(db: Session, link: Link, person_id: int) -> Cell | None:
+    """Take this before working out a total, so that two workers cannot each miss the other's mark.
+
+    None if the work posts nothing: a preview, or an activity that gives feedback only.
+    """
+    graded = db.scalar(courses.students(link.course_id).where(Membership.person_id == person_id))
+    if not graded or link.grading == "none":
+        return None
+    return lock(db, get_or_create(db, Cell, link_id=link.id, person_id=person_id))
+
+
+def record(db: Session, cell: Cell, grade: Grade | None) -> None:
+    """Make `grade` the one to send. None stops any that waits: a post without a score would erase the LMS's."""
+    previous = latest(db, cell)
+    if previous and grade and (previous.score, previous.comment) == (round(grade.score, 4), grade.comment):
+        return
+    if previous:
+        if previous.state != "delivered":
+            settle(previous, "replaced" if grade else "withdrawn")
+        previous.latest = False
+        db.flush()
+    if grade:
+        db.add(
+            Delivery(
+                cell_id=cell.id,
+                platform_id=cell.link.course.platform_id,
+                score=round(grade.score, 4),
+                comment=grade.comment,
+                submitted_at=grade.submitted_at,
+            )
+        )
+        wake(db, "deliver")
+
+
+def latest(db: Session, cell: Cell) -> Delivery | None:
+    query = select(Delivery).where(Delivery.cell_id == cell.id, Delivery.latest)
+    return db.scalar(query.execution_options(populate_existing=True))
+
+
+def settle(delivery: Delivery, cause: str) -> None:
+    delivery.cause, delivery.state = cause, CAUSES[cause].state
+    delivery.finished_at = None if delivery.state == "pending" else now()
+
+
+def resend(db: Session, cell: Cell) -> bool:
+    """Queue the cell's latest total again, if it has one. The gradebook is read first, as for any delivery."""
+    delivery = latest(db, lock(db, cell))
+    if delivery is None:
+        return False
+    delivery.state, delivery.cause, delivery.failures, delivery.finished_at = "pending", "", 0, None
+    delivery.queued_at = delivery.due_at = now()
+    wake(db, "deliver")
+    return True
+
+
+def resolve(db: Session, delivery: Delivery, keep: bool, seen: float | None) -> None:
+    """Keep the gradebook's value or replace it. The decision covers only the value that staff were shown, `seen`."""
+    cell = lock(db, delivery.cell)
+    if latest(db, cell) is not delivery or delivery.state not in ("conflict", "kept") or delivery.lms_score != seen:
+        raise Refused("This grade has changed since the page was loaded. Look at it again.", 409)
+    cell.kept_score, cell.replace_score = (seen, None) if keep else (None, seen)
+    if keep:
+        settle(delivery, "kept")
+    else:
+        resend(db, cell)
+
+
+def move_column(db: Session, link: Link, grading: str, url: str) -> None:
+    """A launch named another gradebook column for `link`, so its totals go there."""
+    # One Canvas column has a URL on each of the school's host names.
+    moved = urlsplit(url).path != urlsplit(link.line_item_url).path or grading != link.grading
+    link.grading, link.line_item_url = grading, url
+    if not moved:
+        return
+    for cell in db.scalars(select(Cell).filter_by(link_id=link.id).order_by(Cell.person_id)).all():
+        if grading == "none":
+            record(db, lock(db, cell), None)
+        else:
+            resend(db, cell)
+    db.execute(update(Cell).filter_by(link_id=link.id).values(kept_score=None, replace_score=None))

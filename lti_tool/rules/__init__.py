@@ -1,0 +1,1 @@
+"""What Keymark decides. Rules take a database session and leave the commit to their caller."""

@@ -1,0 +1,102 @@
+"""The second half of a launch: from signed claims to a person, a course, an activity and a token."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from lti_tool.database import get_or_create
+from lti_tool.lti import deep_linking, names, quirks
+from lti_tool.lti.claims import Claims, Named
+from lti_tool.lti.refusals import LaunchRefused
+from lti_tool.passback import outbox
+from lti_tool.rules import copies, courses, rosters
+from lti_tool.tables.base import digest, now
+from lti_tool.tables.courses import Course, Launch, Link, Person, Visit
+from lti_tool.tables.platforms import Platform
+
+
+@dataclass(frozen=True)
+class Opened:
+    launch: Launch
+    token: str
+    cookie: str
+    reviewed: Person | None
+    """The student whose work a teacher asked to see, from the gradebook."""
+
+
+def open_launch(db: Session, platform: Platform, claims: Claims, hours: float, with_cookie: bool) -> Opened | None:
+    """None for a valid launch by someone with no role in the course."""
+    platform.family = claims.product.product_family_code or platform.family
+    course = _course(db, platform, claims)
+    person = courses.person_for(db, platform, claims.sub, claims.full_name, claims.email)
+    membership = courses.membership_for(db, course, person)
+    membership.role, membership.test_student = claims.role, claims.test_student
+    membership.active, membership.launched_at = True, now()
+    if claims.choosing_content and claims.role != "staff":
+        raise LaunchRefused("not_staff", platform=platform)
+    if claims.role == "guest":
+        return None
+
+    link = None
+    if claims.resource_link and not claims.choosing_content:
+        link = _link(db, course, claims, claims.resource_link)
+        copies.attach(db, link, claims, person)
+        visit = get_or_create(db, Visit, link_id=link.id, person_id=person.id)
+        visit.launched_at = now()
+        visit.opens_at, visit.due_at, visit.closes_at = map(claims.time, ("unlock_at", "due_at", "lock_at"))
+    reviewed = None
+    if claims.role == "staff":
+        rosters.request(db, course)
+        if claims.message_type == "LtiSubmissionReviewRequest" and claims.for_user:
+            reviewed = courses.person_for(db, platform, claims.for_user.user_id)
+            courses.membership_for(db, course, reviewed)
+
+    token, cookie = secrets.token_urlsafe(24), secrets.token_urlsafe(16) if with_cookie else ""
+    launch = Launch(
+        token_digest=digest(token),
+        cookie_digest=cookie and digest(cookie),
+        role=claims.role,
+        person=person,
+        course=course,
+        link=link,
+        deep_linking=deep_linking.request_from(claims),
+        expires_at=now() + timedelta(hours=hours),
+    )
+    db.add(launch)
+    return Opened(launch, token, cookie, reviewed)
+
+
+def find(db: Session, token: str, cookie: str) -> Launch | None:
+    """The launch that this browser may use, expired or not."""
+    live = select(Launch).filter_by(token_digest=digest(token)).join(Launch.course).join(Course.platform)
+    launch = db.scalar(live.where(Platform.enabled))
+    return launch if launch and launch.cookie_digest in ("", digest(cookie)) else None
+
+
+def _course(db: Session, platform: Platform, claims: Claims) -> Course:
+    if claims.context:
+        course = courses.course_for(db, platform, claims.context.id, claims.context.title or claims.context.label)
+    else:
+        # With no course named, a role can be trusted only for the one activity.
+        scope = f"link {claims.resource_link.id}" if claims.resource_link else f"user {claims.sub}"
+        course = courses.course_for(db, platform, f"no course: {scope}", "Outside any course")
+    course.deployment = claims.deployment
+    course.line_items_url = claims.gradebook.lineitems or course.line_items_url
+    course.scopes = claims.gradebook.scope or course.scopes
+    course.roster_url = claims.roster.context_memberships_url or course.roster_url
+    return course
+
+
+def _link(db: Session, course: Course, claims: Claims, given: Named) -> Link:
+    link = get_or_create(db, Link, course_id=course.id, lms_id=quirks.link_id(claims, given.id))
+    link.title = given.title or link.title
+    wanted = claims.parameter(names.GRADING_PARAMETER)
+    grading = wanted if wanted in ("own", "none") else "activity"
+    # Moodle drops or empties the claim when a link has a second column, so an empty one changes nothing.
+    url = claims.gradebook.lineitem if grading == "activity" else ""
+    if grading != link.grading or url not in ("", link.line_item_url):
+        outbox.move_column(db, link, grading, url)
+    return link

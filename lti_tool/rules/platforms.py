@@ -1,0 +1,113 @@
+"""Registering an LMS. A registration is never replaced by another."""
+
+import ipaddress
+import secrets
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from lti_tool.database import get_or_create
+from lti_tool.errors import Refused
+from lti_tool.lti.claims import Id
+from lti_tool.tables.base import digest, now
+from lti_tool.tables.platforms import Deployment, Invitation, Platform
+
+INVITATION_LIFE = timedelta(days=7)
+_ADDRESSES = ("auth_url", "token_url", "jwks_url")
+
+
+def check_address(url: str) -> str:
+    """Over plain HTTP, anyone on the path could swap the LMS's keys and launch as a teacher."""
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or not url.isprintable() or " " in url:
+        raise ValueError("must be a full web address, starting with https://")
+    if parts.scheme == "http" and not _is_loopback(parts.hostname):
+        raise ValueError("must start with https://, unless the LMS is on this machine")
+    return url
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return f".{host}".endswith(".localhost")
+
+
+Address = Annotated[str, AfterValidator(check_address)]
+
+
+class Details(BaseModel):
+    model_config = ConfigDict(str_strip_whitespace=True, str_max_length=2000)
+
+    name: str = ""
+    issuer: Id
+    client_id: Id
+    deployment_ids: list[Id] = []
+    auth_url: Address
+    token_url: Address
+    jwks_url: Address
+    token_audience: str = ""
+
+    @classmethod
+    def read(cls, fields: Mapping[str, Any]) -> Self:
+        """From a form or a command line."""
+        try:
+            return cls.model_validate(fields)
+        except ValidationError as error:
+            problems = (
+                f"{str(item['loc'][0]).replace('_', ' ')}: {item['msg'].removeprefix('Value error, ')}."
+                for item in error.errors()
+            )
+            raise Refused(" ".join(problems)) from error
+
+
+def add(db: Session, details: Details) -> Platform:
+    """Repeating a registration only adds its new deployments."""
+    platform = find(db, details.issuer, details.client_id)
+    if platform is None:
+        platform = Platform(**details.model_dump(exclude={"deployment_ids"}))
+        platform.name = details.name or urlsplit(details.auth_url).netloc
+        db.add(platform)
+        db.flush()
+    elif any(getattr(platform, name) != getattr(details, name) for name in _ADDRESSES):
+        raise Refused(
+            f"{platform.name} already has this issuer and client ID, with other addresses. "
+            "If it has moved, edit it in /admin. If this is another LMS, create the tool there again for a new ID.",
+            409,
+        )
+    for deployment in details.deployment_ids:
+        allow_deployment(db, platform, deployment)
+    return platform
+
+
+def find(db: Session, issuer: str, client_id: str) -> Platform | None:
+    return db.scalar(select(Platform).filter_by(issuer=issuer, client_id=client_id))
+
+
+def edit(db: Session, platform: Platform, details: Details) -> None:
+    if find(db, details.issuer, details.client_id) not in (None, platform):
+        raise Refused("Another platform already has this issuer and client ID.", 409)
+    for name in ("issuer", "client_id", "token_audience", *_ADDRESSES):
+        setattr(platform, name, getattr(details, name))
+    platform.name = details.name or platform.name
+    existing = {deployment.lms_id: deployment for deployment in platform.deployments}
+    platform.deployments = [
+        existing.get(name) or Deployment(lms_id=name) for name in dict.fromkeys(details.deployment_ids)
+    ]
+
+
+def allow_deployment(db: Session, platform: Platform, deployment: str) -> None:
+    get_or_create(db, Deployment, platform_id=platform.id, lms_id=deployment)
+    db.expire(platform, ["deployments"])
+
+
+def invite(db: Session) -> str:
+    """The token for `/lti/register?invite=`."""
+    token = secrets.token_urlsafe(24)
+    db.add(Invitation(token_digest=digest(token), expires_at=now() + INVITATION_LIFE))
+    return token

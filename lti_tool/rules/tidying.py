@@ -1,0 +1,34 @@
+"""Deleting what has expired."""
+
+import time
+from datetime import timedelta
+
+from sqlalchemy import delete, func, select
+
+from lti_tool.runtime import Runtime
+from lti_tool.tables.admin import AdminSession
+from lti_tool.tables.base import now
+from lti_tool.tables.courses import Launch
+from lti_tool.tables.platforms import Invitation, Login, Refusal
+
+EVERY_SECONDS = 300
+EXPIRED_LAUNCH_LIFE = timedelta(days=7)
+"""An expired launch can still save what its student had typed."""
+REFUSALS_KEPT = 10_000
+
+
+class _Schedule:
+    def __init__(self, _: Runtime) -> None:
+        self.next = 0.0
+
+
+def tidy(runtime: Runtime) -> None:
+    schedule = runtime.part(_Schedule)
+    if time.monotonic() < schedule.next:
+        return
+    schedule.next = time.monotonic() + EVERY_SECONDS
+    with runtime.transaction() as db:
+        for table in (Login, Invitation, AdminSession):
+            db.execute(delete(table).where(table.expires_at < now()))
+        db.execute(delete(Launch).where(Launch.expires_at < now() - EXPIRED_LAUNCH_LIFE))
+        db.execute(delete(Refusal).where(Refusal.id <= (db.scalar(select(func.max(Refusal.id))) or 0) - REFUSALS_KEPT))

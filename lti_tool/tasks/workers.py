@@ -1,0 +1,98 @@
+"""Celery workers, in threads, whether inside `keymark serve` or `keymark worker`.
+
+Nothing forks, since CUDA does not survive it. Each queue has a Celery worker that answers wake-ups and a sweep that
+runs the same jobs on a timer. The sweep does not go through the broker, so work goes on while that is down.
+"""
+
+import logging
+import pkgutil
+import threading
+from collections.abc import Sequence
+from typing import Self
+
+from celery.exceptions import WorkerShutdown
+
+from lti_tool.runtime import Runtime
+from lti_tool.tasks.jobs import JOBS, QUEUES
+from lti_tool.tasks.lanes import Lanes
+
+log = logging.getLogger(__name__)
+
+STOP_SECONDS = 15
+
+
+class Workers:
+    def __init__(self, runtime: Runtime, queues: Sequence[str] = ()) -> None:
+        self.queues = list(dict.fromkeys(queues or QUEUES))
+        self._runtime = runtime
+        self._workers = [_QueueWorker(runtime, queue) for queue in self.queues]
+
+    def start(self) -> Self:
+        for worker in self._workers:
+            worker.start()
+        return self
+
+    def stop(self) -> None:
+        """Finish the work in hand and take no more."""
+        self._runtime.stopping.set()
+        for worker in self._workers:
+            worker.stop()
+        self._runtime.part(Lanes).join(STOP_SECONDS)
+
+    __enter__ = start
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+
+class _QueueWorker:
+    def __init__(self, runtime: Runtime, queue: str) -> None:
+        self._runtime = runtime
+        self._queue = queue
+        self._jobs = {name: pkgutil.resolve_name(job.function) for name, job in JOBS.items() if job.queue == queue}
+        self._busy = threading.Lock()
+        app = runtime.queue.celery()
+
+        @app.task(name="keymark.wake", shared=False)
+        def wake(job: str) -> None:
+            self._run(job)
+
+        self._celery = app.WorkController(
+            hostname=f"{queue}@keymark",
+            queues=[runtime.queue.name(queue)],
+            pool_cls="solo",
+            concurrency=1,
+            use_eventloop=False,  # Celery has one event loop per process, and this may not be its only worker.
+            without_heartbeat=True,
+            without_mingle=True,
+            without_gossip=True,
+        )
+
+    def start(self) -> None:
+        threading.Thread(target=self._celery.start, name=self._queue, daemon=True).start()
+        threading.Thread(target=self._sweep, name=f"{self._queue} sweep", daemon=True).start()
+
+    def stop(self) -> None:
+        self._celery.consumer.call_soon(_shut_down)
+        if self._busy.acquire(timeout=STOP_SECONDS):
+            self._busy.release()
+
+    def _sweep(self) -> None:
+        while True:
+            for job in self._jobs:
+                self._run(job)
+            if self._runtime.stopping.wait(self._runtime.settings.sweep_seconds):
+                return
+
+    def _run(self, job: str) -> None:
+        with self._busy:
+            if self._runtime.stopping.is_set():
+                return
+            try:
+                self._jobs[job](self._runtime)
+            except Exception:
+                log.exception("The %s job failed, and will run again at the next sweep", job)
+
+
+def _shut_down() -> None:
+    raise WorkerShutdown

@@ -1,0 +1,86 @@
+"""What a view works with (`db`, `runtime`, `launch`), and who may reach the pages of a launch.
+
+Those pages live under /s/<token>/. The token in the address makes reloading work without cookies, keeps two tabs
+apart, and is the CSRF token too, since no other site can know it.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from flask import Blueprint, current_app, g, request
+from sqlalchemy.orm import Session
+from werkzeug.local import LocalProxy
+
+from lti_tool.errors import Refused
+from lti_tool.rules import launches
+from lti_tool.runtime import Runtime
+from lti_tool.tables.courses import Launch, Link
+from lti_tool.views import cookies
+
+View = TypeVar("View", bound=Callable)
+LAUNCH_COOKIE = "keymark_launch"
+EXPIRED = "This page has been open too long. Open the activity again from your course."
+
+
+def _db() -> Session:
+    if "db" not in g:
+        g.db = runtime.sessions()
+    return g.db
+
+
+runtime = cast(Runtime, LocalProxy(lambda: current_app.extensions["keymark"]))
+db = cast(Session, LocalProxy(_db))
+"""This request's session. Nothing is saved unless the view calls `db.commit()`."""
+launch = cast(Launch, LocalProxy(lambda: g.launch))
+
+
+def close_db(_: BaseException | None = None) -> None:
+    if session := g.pop("db", None):
+        session.close()
+
+
+def from_script() -> bool:
+    """Whether errors should come as `{"error": message}` and not as a page."""
+    return request.headers.get("X-Requested-With") == "fetch" or request.path.startswith("/api/")
+
+
+def link() -> Link:
+    """The launch's activity."""
+    if launch.link is None:
+        raise Refused("Add the activity to your course first, then open it from there.", 404)
+    return launch.link
+
+
+def even_when_expired(view: View) -> View:
+    """Let an expired launch reach this view, which must then check `launch.expired` itself."""
+    cast(Any, view).even_when_expired = True
+    return view
+
+
+def launch_blueprint(name: str, *roles: str) -> Blueprint:
+    """A blueprint whose every page needs a live launch in one of `roles`. `url_for` fills in the token."""
+    blueprint = Blueprint(name, __name__, url_prefix="/s/<token>")
+
+    @blueprint.url_value_preprocessor
+    def take_token(_: str | None, values: dict[str, Any] | None) -> None:
+        g.token = (values or {}).pop("token")
+
+    @blueprint.url_defaults
+    def give_token(_: str, values: dict[str, Any]) -> None:
+        values.setdefault("token", g.get("token"))
+
+    @blueprint.before_request
+    def authorise() -> None:
+        found = launches.find(db, g.token, cookies.read(LAUNCH_COOKIE))
+        if found is None:
+            raise Refused("This address works only where it was first opened. Open the activity from your course.", 401)
+        view = current_app.view_functions[request.endpoint or ""]
+        if found.expired and not getattr(view, "even_when_expired", False):
+            raise Refused(EXPIRED, 401)
+        if found.role not in roles:
+            raise Refused("This page is for the course's teachers.", 403)
+        if request.method == "POST" and request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
+            raise Refused("That form was sent from another site.", 403)
+        g.launch = found
+
+    return blueprint

@@ -1,0 +1,52 @@
+"""The API's keys and log, and the Moodle plugins that call it."""
+
+from pathlib import Path
+
+from flask import Blueprint, Response, abort, current_app, redirect, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+
+from lti_tool.api import callers, moodle
+from lti_tool.passback.log import PAGE_SIZE, matches
+from lti_tool.tables.api import ApiCall, ApiKey
+from lti_tool.views.access import db
+from lti_tool.views.deliveries import row_id
+
+blueprint = Blueprint("api", __name__)
+
+
+@blueprint.route("/api", methods=["GET", "POST"])
+def index() -> str:
+    token = None
+    if request.method == "POST":
+        token = callers.create_key(db, request.form.get("name", ""))
+        db.commit()
+    keys = db.scalars(select(ApiKey).order_by(ApiKey.id.desc())).all()
+    return render_template("admin/api.html", keys=keys, token=token, plugins=moodle.PLUGINS)
+
+
+@blueprint.post("/api/keys/<int:key_id>/revoke")
+def revoke(key_id: int) -> ResponseReturnValue:
+    callers.revoke_key(db, key_id)
+    db.commit()
+    return redirect(url_for(".index"), 303)
+
+
+@blueprint.get("/api/calls")
+def calls() -> str:
+    asked = {name: request.args[name] for name in ("q", "failed") if request.args.get(name)}
+    query = select(ApiCall).where(matches(asked.get("q", ""), ApiCall.caller_name.expression, ApiCall.detail.expression))
+    if "failed" in asked:
+        query = query.where(ApiCall.status >= 400)
+    if before := request.args.get("before", type=row_id):
+        query = query.where(ApiCall.id < before)
+    found = db.scalars(query.order_by(ApiCall.id.desc()).limit(PAGE_SIZE + 1)).all()
+    return render_template("admin/api_calls.html", calls=found[:PAGE_SIZE], more=len(found) > PAGE_SIZE, asked=asked)
+
+
+@blueprint.get("/moodle/<plugin>.zip")
+def download(plugin: str) -> Response:
+    if plugin not in moodle.PLUGINS:
+        abort(404)
+    styles = Path(current_app.static_folder or "") / "feedback.css"
+    return send_file(moodle.archive(plugin, styles), as_attachment=True, download_name=f"{plugin}.zip")

@@ -1,0 +1,127 @@
+"""The delivery log's pages. The administrator and course staff get the same ones, each within their own scope."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
+
+from flask import Blueprint, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+
+from lti_tool.errors import Refused
+from lti_tool.passback import compare, log, lookup, outbox
+from lti_tool.passback.causes import CAUSES
+from lti_tool.tables.courses import Link
+from lti_tool.tables.platforms import Platform
+from lti_tool.views.access import db, runtime
+from lti_tool.views.formats import csv_download
+
+FILTER_FIELDS = ("view", "q", "platform", "course", "activity", "student", "since", "until")
+
+
+def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callable[[], int | None]) -> None:
+    """`course_id` gives the one course that the visitor may see, or None for all of them."""
+
+    def scope() -> log.Filter:
+        return log.Filter(course_id=course_id())
+
+    def chosen() -> log.Filter:
+        asked = _filter()
+        return replace(asked, course_id=course_id() or asked.course_id)
+
+    def render(name: str, **values: Any) -> str:
+        shared = {"layout": layout, "causes": CAUSES, "state_of": lookup.state_of, "one_course": bool(course_id())}
+        return render_template(f"deliveries/{name}.html", **shared, **values)
+
+    @blueprint.get(prefix)
+    def deliveries() -> str:
+        found = log.page(db, chosen(), request.args.get("before", type=row_id), log.PAGE_SIZE + 1)
+        return render(
+            "log",
+            deliveries=found[: log.PAGE_SIZE],
+            more=len(found) > log.PAGE_SIZE,
+            count=log.count(db, chosen()),
+            summary=log.summary(db, scope()),
+            views=log.VIEWS,
+            asked=_asked(),
+            platforms=[] if course_id() else db.scalars(select(Platform).order_by(Platform.name)).all(),
+        )
+
+    @blueprint.get(f"{prefix}/deliveries.csv")
+    def export() -> ResponseReturnValue:
+        wanted, sessions = chosen(), runtime.sessions
+
+        def rows() -> Any:
+            with sessions() as session:  # The request's own is closed before the download ends.
+                yield from log.export(session, wanted)
+
+        return csv_download("keymark-deliveries.csv", rows())
+
+    @blueprint.post(f"{prefix}/deliveries/resend")
+    def resend() -> ResponseReturnValue:
+        ids = None if request.form.get("all") else request.form.getlist("id", type=row_id)
+        return redirect(url_for(".deliveries", resent=log.resend(db, chosen(), ids), **_asked()), 303)
+
+    @blueprint.get(f"{prefix}/deliveries/<int:delivery_id>")
+    def delivery(delivery_id: int) -> str:
+        return render("delivery", delivery=log.find(db, scope(), delivery_id))
+
+    @blueprint.post(f"{prefix}/deliveries/<int:delivery_id>")
+    def resolve(delivery_id: int) -> ResponseReturnValue:
+        found, decision = log.find(db, scope(), delivery_id), request.form.get("decision")
+        if decision not in ("keep", "send"):
+            raise Refused("Choose whether to keep the gradebook's grade or send Keymark's.")
+        outbox.resolve(db, found, decision == "keep", request.form.get("seen", type=float))
+        db.commit()
+        return redirect(url_for(".delivery", delivery_id=delivery_id), 303)
+
+    @blueprint.get(f"{prefix}/activities/<int:link_id>/compare")
+    def comparison(link_id: int) -> str:
+        link = db.get(Link, link_id)
+        if link is None or course_id() not in (None, link.course_id):
+            raise Refused("There is no such activity.", 404)
+        agreed, differences = compare.compare(db, runtime.services, link)
+        return render("compare", link=link, agreed=agreed, differences=differences)
+
+    @blueprint.get(f"{prefix}/students")
+    def students() -> str:
+        search = request.args.get("q", "").strip()
+        return render("students", search=search, people=lookup.people(db, search, course_id()) if search else [])
+
+    @blueprint.get(f"{prefix}/students/<int:person_id>")
+    def student(person_id: int) -> str:
+        memberships = lookup.memberships(db, person_id, course_id())
+        if not memberships:
+            raise Refused("There is no such student.", 404)
+        courses = [(each, lookup.findings(db, each)) for each in memberships]
+        return render("student", person=memberships[0].person, courses=courses)
+
+
+def row_id(text: str) -> int:
+    if not 0 < int(text) < 2**31:
+        raise ValueError(text)
+    return int(text)
+
+
+def _asked() -> dict[str, Any]:
+    return {name: request.args[name] for name in FILTER_FIELDS if request.args.get(name)}
+
+
+def _filter() -> log.Filter:
+    """A filter that cannot be read is refused: ignoring it would resend more than was asked for."""
+    asked = _asked()
+    try:
+        ids = [row_id(asked[name]) if name in asked else None for name in ("platform", "course", "activity", "student")]
+        since, until = (_midnight(asked[name]) if name in asked else None for name in ("since", "until"))
+        until = until and until + timedelta(days=1)
+        if asked.get("view", "") not in ("", *log.VIEWS):
+            raise ValueError(asked["view"])
+    except (ValueError, OverflowError) as error:
+        raise Refused("That filter cannot be read. Dates are written as 2027-01-31.") from error
+    platform, course, link, person = ids
+    return log.Filter(asked.get("view", ""), asked.get("q", ""), platform, course, link, person, since, until)
+
+
+def _midnight(day: str) -> datetime:
+    return datetime.combine(date.fromisoformat(day), time(), UTC)

@@ -1,0 +1,62 @@
+"""Jinja filters, and CSV downloads."""
+
+import csv
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+
+from flask import Response, stream_with_context
+from markupsafe import Markup
+
+from lti_tool.tables.base import now
+
+
+def number(value: float | None) -> str:
+    return "–" if value is None else f"{round(value, 2) + 0:g}"
+
+
+def when(time: datetime | None) -> Markup:
+    """In UTC, which the page's script turns into local time."""
+    if time is None:
+        return Markup("–")
+    return Markup('<time datetime="{}">{}</time>').format(time.isoformat(), f"{time:%Y-%m-%d %H:%M:%S} UTC")
+
+
+def age(time: datetime | None) -> str:
+    if time is None:
+        return "–"
+    seconds = max((now() - time).total_seconds(), 0)
+    size, unit = next(
+        pair for pair in ((86400, "d"), (3600, "h"), (60, "min"), (1, "s")) if seconds >= pair[0] or pair[0] == 1
+    )
+    return f"{seconds // size:.0f} {unit}"
+
+
+def counted(count: float, one: str, many: str = "") -> str:
+    return f"{number(count)} {one if count == 1 else many or one + 's'}"
+
+
+FILTERS = {"number": number, "when": when, "age": age, "counted": counted}
+
+
+def csv_download(name: str, rows: Iterable[Sequence[object]]) -> Response:
+    """Streamed, with a byte-order mark for Excel, and with no text that a spreadsheet would run as a formula."""
+
+    def lines() -> Iterator[str]:
+        yield "\ufeff"
+        for row in rows:
+            line = io.StringIO()
+            csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(map(_inert, row))
+            yield line.getvalue()
+
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return Response(stream_with_context(lines()), mimetype="text/csv", headers=headers)
+
+
+def _inert(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.isoformat(timespec="seconds")
+    risky = isinstance(value, str) and (
+        value.lstrip().startswith(tuple("=+-@＝＋－＠")) or value.startswith(("\t", "\r"))
+    )
+    return f"'{value}" if risky else value

@@ -1,0 +1,143 @@
+"""The quiz as a student works on it. Staff get the same page as a preview, which posts nothing."""
+
+import threading
+import time
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+
+import grader
+from lti_tool.errors import Refused
+from lti_tool.rules import attempts, feedback, quizzes, totals
+from lti_tool.rules.standing import Reveal, Standing, standings
+from lti_tool.runtime import Runtime
+from lti_tool.tables.base import now
+from lti_tool.tables.quizzes import Attempt, Question
+from lti_tool.views.access import EXPIRED, db, even_when_expired, from_script, launch, launch_blueprint, link, runtime
+
+blueprint = launch_blueprint("student", "student", "staff")
+
+LINGER_SECONDS = 1
+SLOW_SECONDS = 5
+"""After this long the student is told that the answer is safe and will be marked later."""
+
+
+@blueprint.get("/quiz")
+def quiz() -> str:
+    return _page()
+
+
+@blueprint.get("/questions/<int:question_id>")
+def question(question_id: int) -> ResponseReturnValue:
+    """Polled while an answer is being marked."""
+    return _updated(_question(question_id), linger=True)
+
+
+@blueprint.post("/questions/<int:question_id>/answer")
+@even_when_expired
+def answer(question_id: int) -> ResponseReturnValue:
+    found, text = _question(question_id), request.form.get("text", "")
+    try:
+        if launch.expired:
+            attempts.save_draft(db, link(), launch.person_id, found, text)
+            db.commit()
+            raise Refused(f"{EXPIRED} Your answer has not been sent, but it will be there waiting.", 401)
+        attempts.submit(db, link(), launch.person_id, found, text)
+    except Refused as refusal:
+        if from_script() or launch.expired:
+            raise
+        db.rollback()
+        return _page(refused={"question_id": question_id, "text": text, "message": str(refusal)}), refusal.status
+    db.commit()
+    return _updated(found, linger=True)
+
+
+@blueprint.post("/questions/<int:question_id>/reveal")
+def reveal(question_id: int) -> ResponseReturnValue:
+    found = _question(question_id)
+    attempts.show_model_answer(db, link(), launch.person_id, found)
+    db.commit()
+    return _updated(found)
+
+
+@blueprint.post("/questions/<int:question_id>/review")
+def ask_for_review(question_id: int) -> ResponseReturnValue:
+    found = _question(question_id)
+    attempts.ask_for_review(db, link(), launch.person_id, found)
+    db.commit()
+    return _updated(found)
+
+
+def _question(question_id: int) -> Question:
+    found = db.scalar(select(Question).filter_by(id=question_id, quiz_id=link().quiz_id, removed=False))
+    if found is None:
+        raise Refused("This question is no longer in the quiz. Reload the page.", 404)
+    return found
+
+
+def _page(refused: dict | None = None) -> str:
+    found = quizzes.of_link(db, link())
+    if found is None:
+        message = "Your teacher has not finished setting it up. Come back later, or let them know."
+        return render_template("message.html", title="This activity has no questions yet.", message=message)
+    questions = standings(db, found, link().id, launch.person_id)
+    return render_template(
+        "student/quiz.html", quiz=found, questions=questions, total=totals.add_up(questions), refused=refused
+    )
+
+
+def _updated(changed: Question, linger: bool = False) -> ResponseReturnValue:
+    if not from_script():
+        return redirect(url_for(".quiz", _anchor=f"question-{changed.id}"), 303)
+    questions = standings(db, changed.quiz, link().id, launch.person_id)
+    index = [each.question.id for each in questions].index(changed.id)
+    if linger and (last := questions[index].last) and last.state == "pending" and _linger(last):
+        questions = standings(db, changed.quiz, link().id, launch.person_id)
+    return {
+        "question": render_template(
+            "student/_question.html", standing=questions[index], number=index + 1, count=len(questions)
+        ),
+        "total": render_template("student/_total.html", quiz=changed.quiz, total=totals.add_up(questions)),
+    }
+
+
+def _waiting_places(runtime: Runtime) -> threading.Semaphore:
+    return threading.Semaphore(runtime.settings.web_threads // 4)
+
+
+def _linger(attempt: Attempt) -> bool:
+    """Wait a moment for the mark, to save a round trip. Only a quarter of the web threads ever do; the rest poll."""
+    places = runtime.part(_waiting_places)
+    if is_slow(attempt) or not places.acquire(blocking=False):
+        return False
+    try:
+        deadline = time.monotonic() + LINGER_SECONDS
+        while time.monotonic() < deadline:
+            time.sleep(0.01)
+            if db.scalar(select(Attempt.state).filter_by(id=attempt.id)) != "pending":
+                return True
+        return False
+    finally:
+        places.release()
+
+
+@blueprint.app_template_global()
+def is_slow(attempt: Attempt) -> bool:
+    return (now() - attempt.submitted_at).total_seconds() > SLOW_SECONDS
+
+
+@blueprint.app_template_global()
+def queue_ahead(attempt: Attempt) -> int:
+    return attempts.ahead_of(db, attempt)
+
+
+@blueprint.app_template_global()
+def feedback_on(attempt: Attempt, reveal: Reveal) -> feedback.Feedback:
+    return feedback.build(attempt.version.rubric, attempt.text, grader.Result.model_validate(attempt.result), reveal)
+
+
+@blueprint.app_template_global()
+def box_text(standing: Standing) -> str:
+    """What the answer box starts with: a saved draft, or the last answer, to improve on."""
+    return (standing.progress and standing.progress.draft) or (standing.last.text if standing.last else "")

@@ -1,0 +1,27 @@
+// Shared by every page.
+
+// Canvas sizes the frame to fit when asked. Moodle has no such message and ignores it.
+if (window.parent !== window) {
+  new ResizeObserver(() => {
+    const height = Math.ceil(document.documentElement.getBoundingClientRect().height);
+    window.parent.postMessage({ subject: "lti.frameResize", height }, "*");
+  }).observe(document.documentElement);
+}
+
+const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+for (const time of document.querySelectorAll("time[datetime]")) {
+  time.title = time.textContent;
+  time.textContent = localTime.format(new Date(time.dateTime));
+}
+
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+}, true);
+
+document.addEventListener("click", ({ target }) => {
+  if (target.dataset.tellLms) (window.opener ?? window.parent).postMessage({ subject: target.dataset.tellLms }, "*");
+  if ("select" in target.dataset) target.select();
+});
+
+document.querySelector("form[data-send-at-once]")?.submit();
