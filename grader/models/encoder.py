@@ -1,8 +1,8 @@
 """The pretrained entailment encoder (DeBERTa-v3), arranged to judge every key point in one pass.
 
 It differs from the stock forward pass in what a token may look at. The question is read once, alone, into a `memory`
-of keys and values. The answer looks at that and at itself. Each key point has its own [CLS] and stands where the
-hypothesis of a lone pair would, looking at the question, the answer and itself, never at another key point.
+of keys and values. Each key point has its own [CLS] and stands where the hypothesis of a lone pair would, so
+their order does not matter. It looks at the question, the answer and itself; the answer looks at everything.
 """
 
 import math
@@ -14,33 +14,38 @@ from torch.nn import functional
 
 WIDTH, HEADS, LAYERS = 768, 12, 12
 _BUCKETS, _FARTHEST, _EPSILON = 256, 512, 1e-7
+_SCALE = math.sqrt(3 * WIDTH / HEADS)
 PADDING, ANSWER = -1, 0
 """Block numbers; key points count from 1."""
 
 
 class Adapted(nn.Module):
-    """A frozen linear layer plus a trained low-rank update (Hu et al. 2021)."""
+    """A frozen linear layer plus a trained low-rank update (Hu et al. 2021), or none if the rank is 0."""
 
     def __init__(self, weight: Tensor, bias: Tensor, rank: int) -> None:
         super().__init__()
         self.weight, self.bias = nn.Buffer(weight, persistent=False), nn.Buffer(bias, persistent=False)
-        self.down = nn.Parameter(torch.randn(rank, weight.shape[1]) / math.sqrt(weight.shape[1]))
-        self.up = nn.Parameter(torch.zeros(weight.shape[0], rank))
-        self.merged = False
+        self.rank = rank
+        if rank:
+            self.down = nn.Parameter(torch.randn(rank, weight.shape[1]) / math.sqrt(weight.shape[1]))
+            self.up = nn.Parameter(torch.zeros(weight.shape[0], rank))
 
     def merge(self) -> None:
-        self.weight = torch.addmm(self.weight, self.up, self.down).detach()
-        self.merged = True
+        """For marking: folds the update into the weight."""
+        if self.rank:
+            self.weight, self.rank = torch.addmm(self.weight, self.up, self.down).detach(), 0
 
     def forward(self, states: Tensor) -> Tensor:
         frozen = functional.linear(states, self.weight, self.bias)
-        return frozen if self.merged else frozen + functional.linear(functional.linear(states, self.down), self.up)
+        if not self.rank:
+            return frozen
+        return torch.addmm(frozen.flatten(0, -2), states.flatten(0, -2) @ self.down.T, self.up.T).view_as(frozen)
 
 
 def _norm(base: Mapping[str, Tensor], name: str) -> nn.LayerNorm:
     norm = nn.LayerNorm(WIDTH, eps=_EPSILON)
     norm.load_state_dict({"weight": base[f"{name}.LayerNorm.weight"], "bias": base[f"{name}.LayerNorm.bias"]})
-    return norm
+    return norm.requires_grad_(False)
 
 
 def adapted(base: Mapping[str, Tensor], names: list[str], rank: int) -> Adapted:
@@ -49,31 +54,33 @@ def adapted(base: Mapping[str, Tensor], names: list[str], rank: int) -> Adapted:
 
 
 class Layer(nn.Module):
-    def __init__(self, base: Mapping[str, Tensor], name: str, rank: int) -> None:
+    def __init__(self, base: Mapping[str, Tensor], name: str, rank: int, relative: Tensor) -> None:
         super().__init__()
         self.project = adapted(base, [f"{name}.attention.self.{part}_proj" for part in ("query", "key", "value")], rank)
         self.mix = adapted(base, [f"{name}.attention.output.dense"], rank)
         self.widen = adapted(base, [f"{name}.intermediate.dense"], rank)
         self.narrow = adapted(base, [f"{name}.output.dense"], rank)
         self.mix_norm, self.norm = _norm(base, f"{name}.attention.output"), _norm(base, f"{name}.output")
-        self.dropout = nn.Dropout(0.0)
+        # The query and key of each relative position. They take no update, so they are worked out once.
+        query, key, _ = _heads(functional.linear(relative[None], self.project.weight, self.project.bias))
+        self.offsets = nn.Buffer(torch.stack([query / _SCALE, key]).mT.contiguous(), persistent=False)
 
-    def heads(self, states: Tensor) -> Tensor:
-        """(batch, tokens, width) -> (query key value, batch, heads, tokens, head width)"""
-        return self.project(states).unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
-
-    def forward(self, states: Tensor, memory: Tensor, offsets: Tensor, buckets: Tensor, barred: Tensor) -> tuple[Tensor, Tensor]:
-        """offsets: the query and key of each relative position; buckets, barred: (batch, heads, tokens, keys)."""
-        query, keys_and_values = self.heads(states).split([1, 2])
-        query = query.squeeze(0) / math.sqrt(3 * WIDTH / HEADS)
+    def forward(self, states: Tensor, memory: Tensor, used: Tensor, buckets: Tensor, barred: Tensor) -> tuple[Tensor, Tensor]:
+        """used: the relative positions that occur; buckets: (batch, heads, tokens, keys), an index into them."""
+        query, keys_and_values = _heads(self.project(states)).split([1, 2])
+        query = query.squeeze(0) / _SCALE
         key, value = torch.cat([memory, keys_and_values], 3).unbind()
+        offset_query, offset_key = self.offsets.index_select(4, used).unbind()
         scores = query @ key.mT + barred
-        scores = scores + (query @ offsets[1].mT).gather(3, buckets)
-        scores = scores + (offsets[0] / math.sqrt(3 * WIDTH / HEADS) @ key.mT).gather(2, buckets)
-        weights = scores.softmax(-1)
-        attended = (weights @ value).transpose(1, 2).flatten(2)
-        states = self.mix_norm(states + self.dropout(self.mix(attended)))
-        return self.norm(states + self.dropout(self.narrow(functional.gelu(self.widen(states))))), keys_and_values
+        scores = scores + (query @ offset_key).gather(3, buckets) + (key @ offset_query).gather(3, buckets.mT).mT
+        attended = (scores.softmax(-1) @ value).transpose(1, 2).flatten(2)
+        states = self.mix_norm(states + self.mix(attended))
+        return self.norm(states + self.narrow(functional.gelu(self.widen(states)))), keys_and_values
+
+
+def _heads(projected: Tensor) -> Tensor:
+    """(batch, tokens, 3 * width) -> (query key value, batch, heads, tokens, head width)"""
+    return projected.unflatten(-1, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
 
 
 def _bucket_table() -> Tensor:
@@ -86,23 +93,20 @@ def _bucket_table() -> Tensor:
 
 
 class Encoder(nn.Module):
-    def __init__(self, base: Mapping[str, Tensor], rank: int, answer_sees_points: bool = False) -> None:
+    def __init__(self, base: Mapping[str, Tensor], rank: int, tuned_layers: int) -> None:
         super().__init__()
-        self.answer_sees_points = answer_sees_points
         self.embedding_norm = _norm(base, "deberta.embeddings")
-        self.layers = nn.ModuleList(Layer(base, f"deberta.encoder.layer.{n}", rank) for n in range(LAYERS))
-        relative = _norm(base, "deberta.encoder")(base["deberta.encoder.rel_embeddings.weight"].float()).detach()
-        self.relative = nn.Buffer(relative[None], persistent=False)
+        relative = _norm(base, "deberta.encoder")(base["deberta.encoder.rel_embeddings.weight"].float())
+        ranks = [0] * (LAYERS - tuned_layers) + [rank] * tuned_layers
+        self.layers = nn.ModuleList(Layer(base, f"deberta.encoder.layer.{n}", ranks[n], relative) for n in range(LAYERS))
         self.bucket_table = nn.Buffer(_bucket_table(), persistent=False)
-        self.offsets: Tensor | None
-        self.register_buffer("offsets", None, persistent=False)
 
-    def freeze(self) -> None:
-        """For marking: does once the work that depends on the weights alone."""
+    def narrow_to(self, dtype: torch.dtype) -> None:
+        """Holds the frozen weights, and so the states, in a shorter type. What is trained stays in float32."""
         for module in self.modules():
-            if isinstance(module, Adapted):
-                module.merge()
-        self.offsets = torch.stack([layer.heads(self.relative)[:2] for layer in self.layers]).detach()
+            for name, buffer in module.named_buffers(recurse=False):
+                if buffer.is_floating_point():
+                    setattr(module, name, buffer.to(dtype))
 
     def forward(self, embedded: Tensor, positions: Tensor, blocks: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
         """Returns the tokens' states, and their keys and values.
@@ -110,11 +114,10 @@ class Encoder(nn.Module):
         embedded: (batch, tokens, width). memory: (layers, key value, batch, heads, remembered, head width).
         positions, blocks: (batch, remembered + tokens).
         """
-        remembered = memory.shape[4]
+        remembered, embedded = memory.shape[4], embedded.to(self.layers[0].offsets.dtype)
+        memory = memory.to(embedded.dtype)
         looker, seen = blocks[:, remembered:, None], blocks[:, None, :]
-        visible = (seen == ANSWER) | (seen == looker)
-        if self.answer_sees_points:
-            visible = visible | ((looker == ANSWER) & (seen > ANSWER))
+        visible = (seen == ANSWER) | (seen == looker) | ((looker == ANSWER) & (seen != PADDING))
         barred = torch.where(visible, 0.0, -1e4)[:, None].to(embedded.dtype)
         distance = positions[:, remembered:, None] - positions[:, None, :]
         buckets = self.bucket_table[distance.clamp(-_FARTHEST, _FARTHEST) + _FARTHEST]
@@ -123,9 +126,8 @@ class Encoder(nn.Module):
         buckets = (buckets - lowest)[:, None].expand(-1, HEADS, -1, -1)
 
         states, kept = self.embedding_norm(embedded), []
-        for index, (layer, remembered_here) in enumerate(zip(self.layers, memory.unbind(), strict=True)):
-            offsets = layer.heads(self.relative[:, used]) if self.offsets is None else self.offsets[index].index_select(3, used)
-            states, keys_and_values = layer(states, remembered_here, offsets, buckets, barred)
+        for layer, recalled in zip(self.layers, memory.unbind(), strict=True):
+            states, keys_and_values = layer(states, recalled, used, buckets, barred)
             kept.append(keys_and_values)
         return states, torch.stack(kept)
 

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from grader.errors import InputError
+from grader.models.encoder import Adapted
 from grader.models.inputs import Item, collate
 from grader.models.saca import Output, SacaKi
 
@@ -29,7 +30,9 @@ class Runner:
     def __init__(self, network: SacaKi, device: torch.device) -> None:
         self.device = device
         self._network = network.to(device).eval().requires_grad_(False)
-        network.encoder.freeze()
+        for module in network.modules():
+            if isinstance(module, Adapted):
+                module.merge()
 
     def remember(self, item: Item) -> Tensor:
         return self._network.remember(collate([item]).to(self.device))

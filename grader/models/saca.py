@@ -29,12 +29,11 @@ class Architecture:
     base: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
     revision: str = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
     rank: int = 32
+    tuned_layers: int = 9
     width: int = 192
     dropout: float = 0.1
     structured_attention: bool = True
     key_information: bool = True
-    answer_sees_points: bool = False
-    siblings: bool = True
 
 
 class Output(NamedTuple):
@@ -87,7 +86,7 @@ class SacaKi(nn.Module):
         self.architecture = architecture
         width, dropout = architecture.width, architecture.dropout
         self.embeddings = nn.Buffer(base[EMBEDDINGS], persistent=False)
-        self.encoder = Encoder(base, architecture.rank, architecture.answer_sees_points)
+        self.encoder = Encoder(base, architecture.rank, architecture.tuned_layers)
         self.pool = adapted(base, ["pooler.dense"], architecture.rank)
         self.embed = _feed_forward(WIDTH + WORD_FEATURES, width, dropout=dropout)
         self.structure = StructuredAttention(width) if architecture.structured_attention else None
@@ -102,8 +101,9 @@ class SacaKi(nn.Module):
         self.classify = nn.Linear(width + WIDTH, 4)  # H
         self.flag = nn.Sequential(_feed_forward(WIDTH + 4 * width, width, dropout=dropout), nn.Linear(width, 2))
         with torch.no_grad():  # start from the encoder's own entailment, neutral and contradiction
-            self.classify.weight[:, width:] = base["classifier.weight"][[0, 1, 1, 2]]
+            self.classify.weight[:, width:] = base["classifier.weight"][[0, 1, 1, 2]] / 2
 
+    @torch.no_grad()
     def remember(self, batch: Batch) -> Tensor:
         """Reads the questions. The result serves every answer to them."""
         embedded = self.embeddings[batch.questions].float()
@@ -159,7 +159,7 @@ class SacaKi(nn.Module):
         joined = self.join(torch.cat([pooled, *aggregated, key_vector, sizes], 1))
         # Points cut from one model answer are read together, as some only elaborate others. A teacher's stand alone.
         siblings = _mean_by(joined, batch.point_rubric, len(joined))[batch.point_rubric] * batch.derived[:, None]
-        summary = self.settle(torch.cat([joined, siblings * self.architecture.siblings], 1))
+        summary = self.settle(torch.cat([joined, siblings], 1))
         verdicts = self.classify(torch.cat([summary, pooled], 1))
 
         flags = self._flags(batch, states, words, joined, evidence)

@@ -15,8 +15,9 @@ from grader.text.words import split_words
 from grader.training.corpus import Corpus, Sample
 from grader.training.written import HEDGED
 
-_MOST_PER_QUESTION = 56
-"""Corpora with a hundred answers to each of a few questions would otherwise teach those questions by heart."""
+_MOST_PER_QUESTION = {"label": 56, "score": 10, "point": 14}
+"""Answers an epoch, by how the corpus is marked. A hundred answers to one question would teach it by heart, and a
+score says little about any one key point."""
 _SHORT_OF_FULL: tuple[Label, ...] = ("partially_correct_incomplete", "contradictory", "irrelevant")
 _HEDGES = [
     "Either {} or {}.",
@@ -51,7 +52,7 @@ def _unrelated(corpus: Corpus, first: Question, second: Question) -> bool:
 def _by_answer(samples: list[Sample], strangers: list[str], random: Random) -> Iterator[Sample]:
     question = samples[0].question
     rubrics = derive_key_points(question)
-    most = _MOST_PER_QUESTION // 2 if samples[0].mark.score is not None else _MOST_PER_QUESTION
+    most = _MOST_PER_QUESTION["label" if samples[0].mark.score is None else "score"]
     # With one key point, the answer's label is that point's verdict, just as if a teacher had written the point.
     lone = len(rubrics) == len(rubrics[0].key_points) == 1
     as_teachers = question.model_copy(update={"key_points": rubrics[0].key_points})
@@ -71,12 +72,13 @@ def _by_point(samples: list[Sample], strangers: list[str], random: Random) -> It
     bare = question.model_copy(update={"key_points": [], "groups": []})
     reworded = _reworded(question, samples, random)
     asides = [each.text for each in samples if each.kind in ("near", "off_topic", "echo", "plea") and not any(each.evidence or ())]
-    for sample in [*samples, *_generated(question, samples, strangers, random)]:
+    pool = [*samples, *_generated(question, samples, strangers, random)]
+    for sample in random.sample(pool, min(len(pool), _MOST_PER_QUESTION["point"])):
         chance = random.random()
         if chance < 0.15 and asides and sample.kind not in ("blank", "hedge", "word_list"):
             sample = _padded(sample, random.sample(asides, random.randint(1, len(asides))), random)
-        elif chance < 0.19 and strangers and sample.kind != "blank":
-            sample = replace(_padded(sample, strangers[: random.choice([1, 3, 8, 16, 40])], random), extra_claim=None)
+        elif 0.15 < chance < 0.175 and strangers and sample.kind != "blank":
+            sample = replace(_padded(sample, strangers[: random.choice([1, 2, 4, 8, 28])], random), extra_claim=None)
         elif chance < 0.4:
             sample = replace(sample, text=_careless(sample.text, random))
         chance = random.random()

@@ -8,7 +8,7 @@ from typing import Literal
 from grader.outcomes import Mark
 from grader.schema import Question, Span
 
-FOLDS = 4
+FOLDS = 6
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,11 @@
 """The training loop."""
 
 import math
-from collections import Counter, defaultdict
+import time
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -12,7 +14,6 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
-from grader.models.encoder import Adapted
 from grader.models.inputs import Item, collate, pad
 from grader.models.saca import EXTRA_CLAIM, NON_DOMAIN, Output, SacaKi
 from grader.outcomes import Marks
@@ -22,14 +23,16 @@ from grader.training.corpus import Corpus, Sample
 
 _UNKNOWN = -1
 _RUN = 4
+_WARM_UP = 0.05
+_CHECKPOINT_SECONDS = 120
 
 
 @dataclass(frozen=True)
 class Schedule:
-    epochs: int = 3
-    learning_rate: float = 8e-4
-    batch_tokens: int = 4096
-    encoder_dropout: float = 0.0
+    epochs: int = 2
+    learning_rate: float = 5e-4
+    batch_tokens: int = 1024
+    batches_per_step: int = 2
     seed: int = 0
     limit: int | None = None
     """At most this many samples an epoch."""
@@ -69,7 +72,7 @@ def batches(prepared: Sequence[Prepared], tokens: int) -> Iterator[list[Prepared
         runs[kind, places[kind] // _RUN].append(each)
         places[kind] += 1
     batch: list[Prepared] = []
-    for key in sorted(runs, key=lambda key: key[0][0]):
+    for key in sorted(runs, key=lambda key: (key[0][0], len(key[0][1]) // 24)):
         for each in runs[key]:
             if batch and (len(batch) + 1) * max(other.item.size for other in [each, *batch]) > tokens:
                 yield batch
@@ -106,33 +109,48 @@ def _loss(batch: Sequence[Prepared], output: Output) -> Tensor:
     return marks.loss(output.verdicts) + by_word.sum() + _binary_loss(output.flags, torch.from_numpy(flags)).sum()
 
 
-def fit(network: SacaKi, corpora: Sequence[Corpus], lexicon: Lexicon, schedule: Schedule) -> None:
-    random = Random(schedule.seed)
-    torch.manual_seed(schedule.seed)
-    steps = []
+def _plan(corpora: Sequence[Corpus], lexicon: Lexicon, schedule: Schedule) -> list[list[Prepared]]:
+    """Every batch of the run, in order."""
+    random, plan = Random(schedule.seed), []
     for _ in tqdm(range(schedule.epochs), desc="Preparing", unit="epoch"):
         samples = [sample for corpus in corpora for sample in epoch_samples(corpus, random)]
         random.shuffle(samples)
         epoch = list(batches(prepare(samples[: schedule.limit], lexicon), schedule.batch_tokens))
-        steps += random.sample(epoch, len(epoch))
-    typical = sum(map(len, steps)) / len(steps)
+        plan += random.sample(epoch, len(epoch))
+    return plan
 
-    optimizer = torch.optim.AdamW(network.parameters(), schedule.learning_rate, weight_decay=0.01, fused=True)
-    rate = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: min((step + 1) / len(steps) / 0.06, 1 - step / len(steps)))
-    for module in network.encoder.modules():
-        if isinstance(module, Adapted) and _has_bfloat16(module.weight.device):
-            module.weight = module.weight.bfloat16()  # once, not at every step
-        if isinstance(module, torch.nn.Dropout):
-            module.p = schedule.encoder_dropout
+
+def fit(network: SacaKi, corpora: Sequence[Corpus], lexicon: Lexicon, schedule: Schedule, checkpoint: Path) -> None:
+    """Trains the network. Progress is kept in the file `checkpoint`, and taken up from there if it exists."""
+    torch.manual_seed(schedule.seed)
+    plan = _plan(corpora, lexicon, schedule)
+    per_step = sum(map(len, plan)) / len(plan) * schedule.batches_per_step
+    optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.01, fused=True)
+    done, saved_at = 0, time.monotonic()
+    if checkpoint.exists():
+        done, weights, moments = torch.load(checkpoint, map_location="cpu")
+        network.load_state_dict(weights)
+        optimizer.load_state_dict(moments)
+    if _has_bfloat16(network.embeddings.device):
+        network.encoder.narrow_to(torch.bfloat16)
     network.train()
-    progress = tqdm(steps, desc="Training", unit="batch", mininterval=2)
-    for step, batch in enumerate(progress):
-        loss = _loss(batch, run(network, batch)) / typical
-        loss.backward()  # type: ignore[no-untyped-call]
+    losses: deque[Tensor] = deque(maxlen=100)
+    progress = tqdm(plan[done:], desc="Training", unit="batch", initial=done, total=len(plan), mininterval=2)
+    for count, batch in enumerate(progress, done + 1):
+        loss = _loss(batch, run(network, batch))
+        (loss / per_step).backward()  # type: ignore[no-untyped-call]
+        losses.append(loss.detach() / len(batch))
+        if count % schedule.batches_per_step and count < len(plan):
+            continue
+        elapsed = (count - 0.5) / len(plan)
+        optimizer.param_groups[0]["lr"] = schedule.learning_rate * min(elapsed / _WARM_UP, 1 - elapsed)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
         optimizer.step()
         optimizer.zero_grad()
-        rate.step()
-        if step % 20 == 0:
-            progress.set_postfix(loss=f"{loss.item():.3f}", refresh=False)
+        if count % 20 == 0:
+            progress.set_postfix(loss=f"{torch.stack(list(losses)).median():.3f}", refresh=False)
+        if time.monotonic() - saved_at > _CHECKPOINT_SECONDS or count == len(plan):
+            partial, saved_at = checkpoint.with_suffix(".partial"), time.monotonic()
+            torch.save((count, network.state_dict(), optimizer.state_dict()), partial)
+            partial.replace(checkpoint)
     network.eval()
