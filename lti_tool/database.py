@@ -64,7 +64,7 @@ def lock(db: Session, row: Row) -> Row:
     """Keep other writers off `row` until this transaction ends, and reload it."""
     table = type(row)
     db.flush()
-    if db.get_bind().name == "sqlite":
+    if db.get_bind().dialect.name == "sqlite":
         changed(db, update(table).where(table.id == row.id).values(id=table.id))
     db.refresh(row, with_for_update={"key_share": True, "of": table})
     return row
@@ -75,7 +75,7 @@ def get_or_create(db: Session, table: type[Row], **key: object) -> Row:
     query = select(table).filter_by(**key)
     if row := db.scalar(query):
         return row
-    dialect = sqlite if db.get_bind().name == "sqlite" else postgresql
+    dialect = sqlite if db.get_bind().dialect.name == "sqlite" else postgresql
     db.execute(dialect.insert(table).values(**key).on_conflict_do_nothing())
     return db.scalars(query).one()
 

@@ -76,20 +76,20 @@ class Claims(Message):
     family_name: str = ""
     email: str = ""
     message_type: Literal["LtiResourceLinkRequest", "LtiDeepLinkingRequest", "LtiSubmissionReviewRequest"] = Field(
-        alias=CLAIM + "message_type"
+        validation_alias=CLAIM + "message_type"
     )
-    deployment: Id = Field(alias=CLAIM + "deployment_id")
-    target_link_uri: str = Field("", alias=CLAIM + "target_link_uri")
-    roles: list[str] = Field(alias=CLAIM + "roles")
-    context: Named | None = Field(None, alias=CLAIM + "context")
-    resource_link: Named | None = Field(None, alias=CLAIM + "resource_link")
-    custom: dict[str, Any] = Field({}, alias=CLAIM + "custom")
-    product: Product = Field(Product(), alias=CLAIM + "tool_platform")
-    for_user: ForUser | None = Field(None, alias=CLAIM + "for_user")
-    gradebook: Gradebook = Field(Gradebook(), alias=names.GRADEBOOK_CLAIM)
-    roster: Roster = Field(Roster(), alias=names.ROSTER_CLAIM)
-    deep_linking: DeepLinking | None = Field(None, alias=names.DEEP_LINKING + "deep_linking_settings")
-    placement: str = Field("", alias="https://www.instructure.com/placement")
+    deployment: Id = Field(validation_alias=CLAIM + "deployment_id")
+    target_link_uri: str = Field("", validation_alias=CLAIM + "target_link_uri")
+    roles: list[str] = Field(validation_alias=CLAIM + "roles")
+    context: Named | None = Field(None, validation_alias=CLAIM + "context")
+    resource_link: Named | None = Field(None, validation_alias=CLAIM + "resource_link")
+    custom: dict[str, Any] = Field({}, validation_alias=CLAIM + "custom")
+    product: Product = Field(Product(), validation_alias=CLAIM + "tool_platform")
+    for_user: ForUser | None = Field(None, validation_alias=CLAIM + "for_user")
+    gradebook: Gradebook = Field(Gradebook(), validation_alias=names.GRADEBOOK_CLAIM)
+    roster: Roster = Field(Roster(), validation_alias=names.ROSTER_CLAIM)
+    deep_linking: DeepLinking | None = Field(None, validation_alias=names.DEEP_LINKING + "deep_linking_settings")
+    placement: str = Field("", validation_alias="https://www.instructure.com/placement")
 
     @model_validator(mode="before")
     @classmethod

@@ -24,7 +24,7 @@ class Configuration(Message):
     registration_endpoint: Url
     authorization_server: str = ""
     scopes_supported: tuple[str, ...] = tuple(names.SCOPES)
-    product: Product = Field(Product(), alias=names.PLATFORM_CONFIGURATION)
+    product: Product = Field(Product(), validation_alias=names.PLATFORM_CONFIGURATION)
 
     @property
     def canvas(self) -> bool:
@@ -38,7 +38,7 @@ class _Installed(Message):
 class Registered(Message):
     client_id: Id
     deployment_id: str = ""
-    tool: _Installed = Field(_Installed(), alias=names.TOOL_CONFIGURATION)
+    tool: _Installed = Field(_Installed(), validation_alias=names.TOOL_CONFIGURATION)
 
     @property
     def deployment_ids(self) -> list[str]:

@@ -163,7 +163,7 @@ class Courier:
 
     def _pause(self) -> timedelta:
         """How long to leave the whole LMS alone."""
-        asked = self._reply and self._reply.retry_after
+        asked = self._reply.retry_after if self._reply else None
         seconds = self._runtime.settings.retry_first_seconds if asked is None else asked
         return timedelta(seconds=min(max(seconds, 0), LONGEST_PAUSE_SECONDS))
 

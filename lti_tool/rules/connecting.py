@@ -100,7 +100,7 @@ def _check_keys(runtime: Runtime, platform: Platform) -> Check:
 
 def _check_token(runtime: Runtime, platform: Platform) -> list[Check]:
     deployment = platform.deployments[0].lms_id if platform.deployments else ""
-    checks = []
+    checks: list[Check] = []
     # One scope at a time: asked for several, Moodle drops those it will not grant and Canvas refuses them all.
     for scope, purpose in names.SCOPES.items():
         try:

@@ -102,5 +102,8 @@ def _pieces(text: str, spans: Iterable[tuple[grader.Span, str]]) -> list[Piece]:
     kinds = [""] * len(text)
     for (start, end), kind in spans:
         kinds[start:end] = [kind] * len(kinds[start:end])
+    for gap in re.finditer(r"(?<=\S) (?=\S)", text):  # Neighbouring words read better as one highlight.
+        if kinds[gap.start() - 1] == kinds[gap.end()]:
+            kinds[gap.start()] = kinds[gap.end()]
     runs = groupby(zip(kinds, text, strict=True), key=lambda pair: pair[0])
     return [Piece("" if kind == "blank" else "".join(char for _, char in run), kind) for kind, run in runs]

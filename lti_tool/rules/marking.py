@@ -64,17 +64,20 @@ class Model:
         return False
 
 
-def mark_waiting(runtime: Runtime) -> None:
+def mark_waiting(runtime: Runtime) -> bool:
+    """Mark one batch. False if there was none, or no model to mark it with."""
     model = runtime.part(Model)
-    while not runtime.stopping.is_set() and (loaded := model.get()) and (batch := _claim(runtime)):
-        results = _grade(loaded, batch)
-        failed = [attempt.id for attempt in batch if attempt.id not in results]
-        blameless = bool(failed) and not model.works()
-        with runtime.transaction() as db:
+    if not (loaded := model.get()) or not (batch := _claim(runtime)):
+        return False
+    results = _grade(loaded, batch)
+    failed = [attempt.id for attempt in batch if attempt.id not in results]
+    blameless = bool(failed) and not model.works()
+    with runtime.transaction() as db:
+        if failed:
             retry = update(Attempt).where(Attempt.id.in_(failed), Attempt.state == "pending")
-            if failed:
-                changed(db, retry.values(due_at=now(), claims=Attempt.claims - int(blameless)))
-            _save(db, batch, results)
+            changed(db, retry.values(due_at=now(), claims=Attempt.claims - int(blameless)))
+        _save(db, batch, results)
+    return True
 
 
 def _claim(runtime: Runtime) -> list[Attempt]:
@@ -82,7 +85,8 @@ def _claim(runtime: Runtime) -> list[Attempt]:
     waiting = select(Attempt.id, Attempt.claims, func.length(Attempt.text)).where(*due).order_by(Attempt.due_at)
     lease = now() + timedelta(seconds=runtime.settings.marking_lease_seconds)
     with runtime.transaction() as db:
-        chosen, size = [], 0
+        chosen: list[int] = []
+        size = 0
         for attempt_id, claims, length in db.execute(
             waiting.limit(runtime.settings.batch_size).with_for_update(skip_locked=True, key_share=True)
         ).all():

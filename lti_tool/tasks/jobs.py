@@ -6,7 +6,10 @@ from typing import NamedTuple
 class Job(NamedTuple):
     queue: str
     function: str
-    """Takes the `Runtime`. Named, not imported, so that the web process never loads what only workers need."""
+    """Takes the `Runtime`, does one batch, and returns True if there may be more.
+
+    Named, not imported, so that the web process never loads what only workers need.
+    """
 
 
 JOBS = {

@@ -7,7 +7,7 @@ runs the same jobs on a timer. The sweep does not go through the broker, so work
 import logging
 import pkgutil
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 from celery.exceptions import WorkerShutdown
@@ -55,7 +55,7 @@ class _QueueWorker:
 
         @app.task(name="keymark.wake", shared=False)
         def wake(job: str) -> None:
-            self._run(job)
+            self._work([job])
 
         self._celery = app.WorkController(
             hostname=f"{queue}@keymark",
@@ -69,7 +69,7 @@ class _QueueWorker:
         )
 
     def start(self) -> None:
-        threading.Thread(target=self._celery.start, name=self._queue, daemon=True).start()
+        threading.Thread(target=self._consume, name=self._queue, daemon=True).start()
         threading.Thread(target=self._sweep, name=f"{self._queue} sweep", daemon=True).start()
 
     def stop(self) -> None:
@@ -77,21 +77,27 @@ class _QueueWorker:
         if self._busy.acquire(timeout=STOP_SECONDS):
             self._busy.release()
 
-    def _sweep(self) -> None:
-        while True:
-            for job in self._jobs:
-                self._run(job)
-            if self._runtime.stopping.wait(self._runtime.settings.sweep_seconds):
-                return
+    def _consume(self) -> None:
+        self._celery.app.set_current()  # Celery looks a task up in its thread's current app.
+        self._celery.start()
 
-    def _run(self, job: str) -> None:
+    def _sweep(self) -> None:
+        self._work(self._jobs)
+        while not self._runtime.stopping.wait(self._runtime.settings.sweep_seconds):
+            self._work(self._jobs)
+
+    def _work(self, jobs: Iterable[str]) -> None:
+        """While one job has more to do, every job on the queue gets a turn between its batches."""
         with self._busy:
-            if self._runtime.stopping.is_set():
-                return
-            try:
-                self._jobs[job](self._runtime)
-            except Exception:
-                log.exception("The %s job failed, and will run again at the next sweep", job)
+            while sum(map(self._run, jobs)):
+                jobs = self._jobs
+
+    def _run(self, job: str) -> bool:
+        try:
+            return not self._runtime.stopping.is_set() and bool(self._jobs[job](self._runtime))
+        except Exception:
+            log.exception("The %s job failed, and will run again at the next sweep", job)
+            return False
 
 
 def _shut_down() -> None:

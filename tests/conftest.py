@@ -1,0 +1,111 @@
+"""Real PostgreSQL, Redis, Chromium and the trained model, each started once and only if a test asks for it."""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+from sqlalchemy import delete
+
+import grader
+from lti_tool.lti.key_sets import KeySets
+from lti_tool.lti.services import Services
+from lti_tool.rules.marking import Model
+from lti_tool.server import Server
+from lti_tool.settings import Settings
+from lti_tool.tables.base import Base
+from lti_tool.tables.platforms import SigningKey
+from tests import services
+from tests.campus import Campus
+from tests.lms import running_lms
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_installation():
+    """Settings in the developer's shell must not point a test at real data."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in Settings.model_fields:
+            patch.delenv(f"KEYMARK_{name.upper()}", raising=False)
+        patch.setitem(os.environ, "NO_PROXY", "localhost,127.0.0.1")
+        yield
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with services.running_postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def redis(tmp_path):
+    with services.running_redis(tmp_path) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def trained_grader():
+    return grader.Grader.load()
+
+
+@pytest.fixture
+def shared_grader(trained_grader, monkeypatch):
+    """Workers in this process use the model that is already loaded."""
+    monkeypatch.setattr(grader.Grader, "load", lambda *_, **__: trained_grader)
+    return trained_grader
+
+
+@pytest.fixture(scope="session", params=["sqlite", "postgresql"])
+def database(request):
+    """A test that uses this, or anything built on it, runs on both."""
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def new_database_url(database, request):
+    return request.getfixturevalue("postgres").new_database if database == "postgresql" else lambda: None
+
+
+@pytest.fixture(scope="session")
+def _idle_server(new_database_url, tmp_path_factory):
+    settings = Settings(data_dir=tmp_path_factory.mktemp("keymark"), database_url=new_database_url())
+    with Server(settings, port=0, workers=False) as server:
+        yield server
+
+
+@pytest.fixture
+def server(_idle_server):
+    """An empty Keymark with no workers: `campus.mark()` and `campus.deliver()` do their jobs when a test chooses."""
+    runtime = _idle_server.runtime
+    with runtime.transaction() as db:
+        for table in reversed(Base.metadata.sorted_tables):
+            if table is not SigningKey.__table__:
+                db.execute(delete(table))
+    runtime.key_sets, runtime.services = KeySets(runtime.http), Services(runtime.http, runtime.keyring)
+    runtime.part(Model).__init__(runtime)
+    return _idle_server
+
+
+@pytest.fixture
+def new_campus(server):
+    """Connects another LMS: `new_campus("canvas")`."""
+    with ExitStack() as stack:
+
+        def connect(mode="moodle", issuer=None, **tool_settings):
+            lms = stack.enter_context(running_lms(mode, issuer))
+            return Campus(server.runtime, lms, server.app.test_client, **tool_settings)
+
+        yield connect
+
+
+@pytest.fixture
+def campus(new_campus):
+    return new_campus()
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """Third-party cookies are blocked, as they are in Safari and in private windows."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        path = services.program("chromium", "chromium-browser", "google-chrome")
+        yield playwright.chromium.launch(executable_path=path, args=["--test-third-party-cookie-phaseout"])
