@@ -15,11 +15,13 @@ from grader.schema import (
     MAX_EXAMPLES,
     MAX_KEY_POINTS,
     MAX_REFERENCES,
+    Alignment,
     Answer,
     Example,
     Group,
     KeyPoint,
     Label,
+    Misconception,
     PointResult,
     Question,
     Reference,
@@ -28,6 +30,7 @@ from grader.schema import (
     Status,
 )
 from grader.scoring import Share, tally
+from grader.text.suitability import suits
 
 if TYPE_CHECKING:
     from grader.marking import Grader
@@ -37,6 +40,7 @@ __all__ = [
     "MAX_EXAMPLES",
     "MAX_KEY_POINTS",
     "MAX_REFERENCES",
+    "Alignment",
     "Answer",
     "Example",
     "Grader",
@@ -44,6 +48,7 @@ __all__ = [
     "InputError",
     "KeyPoint",
     "Label",
+    "Misconception",
     "PointResult",
     "Question",
     "Reference",
@@ -54,6 +59,7 @@ __all__ = [
     "Status",
     "derive_key_points",
     "read_table",
+    "suits",
     "tally",
 ]
 

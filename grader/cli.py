@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-_MODEL = click.option("--model", "model_dir", type=_FOLDER, help="A folder made by `keymark train`. Default: the shipped model.")
+_MODEL = click.option(
+    "--model", "model_dir", type=_FOLDER, help="A folder made by `keymark train`. Default: the shipped model."
+)
 _STEP = 64
 
 
@@ -29,7 +31,9 @@ def _plain_errors() -> Iterator[None]:
         raise click.ClickException(str(error)) from None
 
 
-def grade_in_order(grader: "Grader", questions: Mapping[str, "Question"], answers: Sequence["Answer"]) -> Iterator["Result"]:
+def grade_in_order(
+    grader: "Grader", questions: Mapping[str, "Question"], answers: Sequence["Answer"]
+) -> Iterator["Result"]:
     """Marks question by question, and yields each result as soon as all before it are ready."""
     from tqdm import tqdm
 
@@ -41,7 +45,9 @@ def grade_in_order(grader: "Grader", questions: Mapping[str, "Question"], answer
     with tqdm(total=len(answers), desc="Marking", unit="answer") as bar:
         for name, own in places.items():
             for chunk in (own[start : start + _STEP] for start in range(0, len(own), _STEP)):
-                ready.update(zip(chunk, grader.grade(questions[name], [answers[place] for place in chunk]), strict=True))
+                ready.update(
+                    zip(chunk, grader.grade(questions[name], [answers[place] for place in chunk]), strict=True)
+                )
                 bar.update(len(chunk))
                 while due in ready:
                     yield ready.pop(due)
@@ -69,7 +75,12 @@ def grade(questions_file: Path, answers_file: Path, model_dir: Path | None) -> N
 @_MODEL
 @click.option("--data", type=_FOLDER, required=True, help="A folder with questions.jsonl and the split's file.")
 @click.option("--split", required=True, help="The name of the answers file, without its ending.")
-@click.option("--examples", type=click.IntRange(0, 500), default=0, help="Give each question up to this many of its `train` answers as examples.")
+@click.option(
+    "--examples",
+    type=click.IntRange(0, 500),
+    default=0,
+    help="Give each question up to this many of its `train` answers as examples.",
+)
 @_plain_errors()
 def evaluate(model_dir: Path | None, data: Path, split: str, examples: int) -> None:
     """Compare the grader with marked answers; print the figures as JSON."""
@@ -85,15 +96,39 @@ def evaluate(model_dir: Path | None, data: Path, split: str, examples: int) -> N
 
 
 @click.command()
-@click.option("--model", type=click.Choice(["keymark"]), default="keymark", show_default=True, help="SACA+KI on the entailment encoder.")
-@click.option("--data", type=_FOLDER, required=True, multiple=True, help="A folder with questions.jsonl and train.jsonl. Repeatable.")
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="Where to write the model.")
+@click.option(
+    "--model",
+    type=click.Choice(["keymark"]),
+    default="keymark",
+    show_default=True,
+    help="SACA+KI on the entailment encoder.",
+)
+@click.option(
+    "--data",
+    type=_FOLDER,
+    required=True,
+    multiple=True,
+    help="A folder with questions.jsonl and train.jsonl. Repeatable.",
+)
+@click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), required=True, help="Where to write the model."
+)
 @click.option("--epochs", type=click.IntRange(1), help="Passes over the data.")
 @click.option("--limit", type=click.IntRange(1), help="Use at most this many answers an epoch.")
 @click.option("--seed", type=int, default=0, show_default=True)
-@click.option("--without", type=click.Choice(["structured-attention", "key-information"]), multiple=True, help="Leave a part out.")
+@click.option(
+    "--without", type=click.Choice(["structured-attention", "key-information"]), multiple=True, help="Leave a part out."
+)
 @_plain_errors()
-def train(model: str, data: tuple[Path, ...], out: Path, epochs: int | None, limit: int | None, seed: int, without: tuple[str, ...]) -> None:
+def train(
+    model: str,
+    data: tuple[Path, ...],
+    out: Path,
+    epochs: int | None,
+    limit: int | None,
+    seed: int,
+    without: tuple[str, ...],
+) -> None:
     """Train a model on marked answers."""
     from grader.models.saca import Architecture
     from grader.training.loop import Schedule

@@ -41,7 +41,11 @@ class Dataset:
 
     def share(self, answer: MarkedAnswer) -> float | None:
         """The answer's score from 0 to 1."""
-        return None if answer.score is None else min(1.0, answer.score / (self.questions[answer.question_id].max_score or 1))
+        return (
+            None
+            if answer.score is None
+            else min(1.0, answer.score / (self.questions[answer.question_id].max_score or 1))
+        )
 
 
 def read_answers(path: Path, questions: dict[str, Question], model: type[A]) -> list[A]:
@@ -49,7 +53,9 @@ def read_answers(path: Path, questions: dict[str, Question], model: type[A]) -> 
     for line, record in read_table(path, str(path), ["text"]):
         place = f"{path}, line {line}"
         implied = {"id": str(len(answers) + 1), "question_id": next(iter(questions)) if len(questions) == 1 else ""}
-        answer = parse(model, implied | {key: value for key, value in record.items() if value != "" or key == "text"}, place)
+        answer = parse(
+            model, implied | {key: value for key, value in record.items() if value != "" or key == "text"}, place
+        )
         if answer.question_id not in questions:
             named = f"there is no question with the id {answer.question_id!r}"
             raise InputError(f"{place}: {named if answer.question_id else 'the answer needs a question_id'}")
@@ -75,7 +81,14 @@ def with_examples(data: Dataset, marked: Dataset, most: int, seed: int = 0) -> D
     scored = {answer.id for answer in data.answers}
     for answer in Random(seed).sample(marked.answers, len(marked.answers)):
         if answer.id not in scored and answer.text.strip() and len(examples[answer.question_id]) < most:
-            record = {"text": answer.text, "label": answer.five_way, "score": marked.share(answer), "points": answer.points}
+            record = {
+                "text": answer.text,
+                "label": answer.five_way,
+                "score": marked.share(answer),
+                "points": answer.points,
+            }
             examples[answer.question_id].append(parse(Example, record, f"answer {answer.id!r}"))
-    questions = {name: question.model_copy(update={"examples": examples[name]}) for name, question in data.questions.items()}
+    questions = {
+        name: question.model_copy(update={"examples": examples[name]}) for name, question in data.questions.items()
+    }
     return Dataset(questions, data.answers)

@@ -63,7 +63,9 @@ def rule_out(logits: Tensor, wrong_values: Sequence[object]) -> Tensor:
     return ruled
 
 
-def decide(rubrics: Sequence[Rubric], layout: Layout, logits: Tensor, flags: Tensor, calibration: Calibration) -> Decision:
+def decide(
+    rubrics: Sequence[Rubric], layout: Layout, logits: Tensor, flags: Tensor, calibration: Calibration
+) -> Decision:
     """logits: (points, 4), already scaled, for the points of every rubric in turn. The best-scoring rubric counts."""
     verdicts = logits.softmax(1)
     rows = verdicts.tolist()
@@ -74,7 +76,9 @@ def decide(rubrics: Sequence[Rubric], layout: Layout, logits: Tensor, flags: Ten
         score, shares = tally(rubric.key_points, rubric.groups, statuses)
         # Among equal scores: a contradiction must be shown; then the rubric that the answer came nearest to.
         nearness = sum(row[COVERED] + row[PARTLY] / 2 for row in own) / len(own)
-        options.append(((score, score < 1 and "contradicted" in statuses, nearness), rubric, first, own, statuses, shares))
+        options.append(
+            ((score, score < 1 and "contradicted" in statuses, nearness), rubric, first, own, statuses, shares)
+        )
         first += len(own)
     (score, _, _), rubric, first, own, statuses, shares = max(options, key=lambda option: option[0])
 

@@ -28,7 +28,9 @@ def evidence_spans(words: Sequence[Word], relevance: Sequence[float]) -> list[Sp
     return [(words[run[0]].start, words[run[-1]].end) for run in trimmed or runs]
 
 
-def missing_terms(text: str, point: Point, answer: Sequence[Word], likeness: Sequence[float], at_least_one: bool) -> list[str]:
+def missing_terms(
+    text: str, point: Point, answer: Sequence[Word], likeness: Sequence[float], at_least_one: bool
+) -> list[str]:
     """The key terms with a word that the answer has neither in some form nor by a near synonym."""
     stems = {word.stem for word in answer}
 

@@ -18,7 +18,13 @@ Row = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
 _HEADER_WITHIN = 20
 _SEPARATORS = ",;\t|"
-_SYNONYMS = {"answer": "text", "response": "text", "answer_text": "text", "answer_id": "id", "questionid": "question_id"}
+_SYNONYMS = {
+    "answer": "text",
+    "response": "text",
+    "answer_text": "text",
+    "answer_id": "id",
+    "questionid": "question_id",
+}
 MAX_UNPACKED_BYTES = 200 * 2**20
 
 
@@ -100,7 +106,9 @@ def _column(cell: str) -> str:
     return _SYNONYMS.get(name, name)
 
 
-def _records(name: str, readings: Iterator[Iterator[tuple[int, list[str]]]], required: Collection[str]) -> list[tuple[int, Row]]:
+def _records(
+    name: str, readings: Iterator[Iterator[tuple[int, list[str]]]], required: Collection[str]
+) -> list[tuple[int, Row]]:
     """Uses the first reading of the file, a sheet or a choice of separator, that shows a header."""
     for reading in readings:
         rows = ((line, row) for line, row in reading if any(cell.strip() for cell in row))
@@ -115,7 +123,9 @@ def _records(name: str, readings: Iterator[Iterator[tuple[int, list[str]]]], req
 
 def _record(place: str, header: Sequence[str], row: Sequence[str]) -> Row:
     if any(cell.strip() for cell in row[len(header) :]):
-        raise InputError(f"{place}: more cells than the header has. Put quotation marks around text that holds the separator.")
+        raise InputError(
+            f"{place}: more cells than the header has. Put quotation marks around text that holds the separator."
+        )
     cells = zip(header, [*row, *[""] * len(header)], strict=False)
     return {column: cell if column == "text" else cell.strip() for column, cell in cells if column}
 

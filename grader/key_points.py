@@ -14,8 +14,12 @@ _CHOICE = re.compile(
     re.IGNORECASE,
 )
 _ASKS_FOR_NAMES = re.compile(rf"\b(?:name|list|(?:which|what|the)(?:\sare)?\s(?!one){_COUNT})\b", re.IGNORECASE)
-_BULLET = re.compile(r"^\s*(?:[-*•–]+\s*(?!\d)|[-*•–]\s+|\(?(?:\d{1,2}|[a-z]|[ivx]{2,3})(?:\)\s*|\.\s+|\.(?=[A-Za-z]{3})))")
-_CHOICE_LEAD = re.compile(rf"^\W*(?:accept\s)?any\s{_COUNT}(?:\s(?:of|from))?(?:\sthe\sfollowing|\sthese)?\W*", re.IGNORECASE)
+_BULLET = re.compile(
+    r"^\s*(?:[-*•–]+\s*(?!\d)|[-*•–]\s+|\(?(?:\d{1,2}|[a-z]|[ivx]{2,3})(?:\)\s*|\.\s+|\.(?=[A-Za-z]{3})))"
+)
+_CHOICE_LEAD = re.compile(
+    rf"^\W*(?:accept\s)?any\s{_COUNT}(?:\s(?:of|from))?(?:\sthe\sfollowing|\sthese)?\W*", re.IGNORECASE
+)
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\b[DM]r)(?<!\bSt)(?<!\bMrs)[.!?]\s+(?=[^a-z\s])|;\s+")
 _CLAUSE_LINK = re.compile(
     r",?\s(?:and\s)?(?:because(?!\sof)|so\sthat|so(?!\s(?:much|many|on|far)\b)|therefore,?|thus|hence|but(?!\salso)|whereas|while)\s"
@@ -148,7 +152,9 @@ def _joins_nouns(link: re.Match[str], left: str, right: str) -> bool:
     if not link["and"]:
         return bool(ends_list)
     pairing = re.search(r"\b(?:between|both)\b(?!.*\band\b)", left)
-    subject = not _AUXILIARY.search(left) and len(left.split()) < 6 and re.match(r"(?:\S+\s){1,4}(?:are|were|have)\b", right)
+    subject = (
+        not _AUXILIARY.search(left) and len(left.split()) < 6 and re.match(r"(?:\S+\s){1,4}(?:are|were|have)\b", right)
+    )
     phrase = re.match(r"\S+(?:,|\s(?:of|in|to|for|from|that|with)\b)|(?:the|an?)\s\S+\s\S+$|[A-Z\d]\b", right)
     return bool(ends_list or pairing or subject or phrase)
 

@@ -47,7 +47,9 @@ class Layout:
                 rubric_pools.append(range(first_pool, len(members)))
                 _, shares = tally(rubric.key_points, rubric.groups, ["missing"] * len(rubric.key_points))
                 worth += [share.worth for share in shares]
-        self.members, self.pools, self.rubrics = (pad(rows, -1).to(device) for rows in (members, rubric_pools, answer_rubrics))
+        self.members, self.pools, self.rubrics = (
+            pad(rows, -1).to(device) for rows in (members, rubric_pools, answer_rubrics)
+        )
         self.needed, self.worth = torch.tensor(needed, device=device), torch.tensor(worth, device=device)
 
     def odds(self, verdicts: Tensor) -> Odds:
@@ -66,7 +68,9 @@ class Layout:
         contradictory = (1 - correct) * best((1 - uncontradicted) / (1 - full).clamp(min=_TINY))
         rest = 1 - correct - contradictory
         partial = rest * best(1 - untouched / (uncontradicted - full).clamp(min=_TINY))
-        return Odds(torch.stack([correct, partial, contradictory, rest - partial], 1), best(_take(earned, self.pools, 0).sum(1)))
+        return Odds(
+            torch.stack([correct, partial, contradictory, rest - partial], 1), best(_take(earned, self.pools, 0).sum(1))
+        )
 
     def _all(self, by_member: Tensor) -> Tensor:
         return _take(by_member.clamp(min=1e-12).log().sum(1), self.pools, 0).sum(1).exp()
@@ -88,7 +92,9 @@ class Mark:
 class Marks:
     """Several answers' marks, as a loss."""
 
-    def __init__(self, rubrics: Sequence[Sequence[Rubric]], marks: Sequence[Mark], device: torch.device | str = "cpu") -> None:
+    def __init__(
+        self, rubrics: Sequence[Sequence[Rubric]], marks: Sequence[Mark], device: torch.device | str = "cpu"
+    ) -> None:
         self.layout = Layout(rubrics, device)
         points: list[Verdicts] = []
         for alternatives, mark in zip(rubrics, marks, strict=True):
@@ -102,7 +108,11 @@ class Marks:
         verdicts = logits.softmax(1)
         odds = self.layout.odds(verdicts)
         by_score = torch.nn.functional.binary_cross_entropy(odds.score, self._scores.clamp(min=0), reduction="none")
-        return _surprise(verdicts, self._points) + _surprise(odds.labels, self._labels) + (by_score * (self._scores >= 0)).sum()
+        return (
+            _surprise(verdicts, self._points)
+            + _surprise(odds.labels, self._labels)
+            + (by_score * (self._scores >= 0)).sum()
+        )
 
 
 def _allowed(rows: Sequence[tuple[int, ...]], device: torch.device | str) -> Tensor:

@@ -13,8 +13,9 @@ from torch import Tensor
 from grader.key_information import candidates, key_terms, key_weights, rank_words
 from grader.key_points import derive_key_points
 from grader.models.inputs import CLS, SEP, Item, Passage
-from grader.schema import Question
-from grader.text.quantities import Figures, Quantity
+from grader.schema import KeyPoint, Question
+from grader.text.figures import Figures
+from grader.text.quantities import Quantity
 from grader.text.spelling import Speller
 from grader.text.words import Word, content_stems, sentences, split_words
 
@@ -59,14 +60,25 @@ class Reading:
 
 
 class Reader:
-    """All that is worked out once for a question. `points` runs through every rubric in turn."""
+    """All that is worked out once for a question.
+
+    `points` holds every statement that an answer is judged against: the key points of each rubric in turn, then their
+    other wordings, then the misconceptions. `wordings` gives, for each key point, its places in `points`.
+    """
 
     def __init__(self, question: Question, lexicon: Lexicon) -> None:
         self._tokenizer = lexicon.tokenizer
         self.rubrics = derive_key_points(question)
-        self.owners = [index for index, rubric in enumerate(self.rubrics) for _ in rubric.key_points]
         self._derived = not question.key_points
-        texts = [point.text for rubric in self.rubrics for point in rubric.key_points]
+        stated = [point for rubric in self.rubrics for point in rubric.key_points]
+        self.wordings = [[place] for place in range(len(stated))]
+        for places, point in zip(self.wordings, stated[:], strict=True):
+            places += range(len(stated), len(stated) + len(point.wordings))
+            stated += [KeyPoint(text=wording) for wording in point.wordings]
+        self.misconceptions = range(len(stated), len(stated) + len(question.misconceptions))
+        texts = [each.text for each in stated] + [each.text for each in question.misconceptions]
+        self._owners = [index for index, rubric in enumerate(self.rubrics) for _ in rubric.key_points]
+        self._owners += range(len(self._owners) + len(self.rubrics), len(texts) + len(self.rubrics))
         models = [reference.text for reference in question.references]
         asked, point_words = split_words(question.question), [_words(text) for text in texts]
         self._given = content_stems(asked)
@@ -75,21 +87,23 @@ class Reader:
 
         references = [split_words(text) for text in models]
         if question.key_points:
-            references.append([word for words in point_words for word in words])
+            references.append([word for words in point_words[: len(stated)] for word in words])
         vocabulary = [word for words in references for word in words]
-        scores = rank_words(asked, references, lexicon.vectors(list(dict.fromkeys(candidates(vocabulary, self._given)))))
+        scores = rank_words(
+            asked, references, lexicon.vectors(list(dict.fromkeys(candidates(vocabulary, self._given))))
+        )
         self.points = []
         for words in point_words:
             weights = key_weights(words, scores)
             self.points.append(Point(words, key_terms(words, weights), self._passage(words, weights)))
-        self.speller = Speller(asked + vocabulary)
-        self._figures = Figures(texts, question.question, models)
+        self.speller = Speller(asked + vocabulary + [word for words in point_words for word in words])
+        self._figures = Figures(stated, question.question, models)
 
     def read(self, text: str) -> Reading:
         words, wrong_values = self._figures.read(text, self.speller.mend(_words(text)))
         answer = self._passage(words, [0.0] * len(words))
         passages = [point.passage for point in self.points]
-        return Reading(words, wrong_values, Item(self._question, answer, passages, self.owners, self._derived))
+        return Reading(words, wrong_values, Item(self._question, answer, passages, self._owners, self._derived))
 
     def _passage(self, words: Sequence[Word], weights: Sequence[float]) -> Passage:
         text, owners = _join(words)

@@ -10,6 +10,8 @@ MAX_ANSWER_CHARS = 5000
 MAX_KEY_POINTS = 30
 MAX_REFERENCES = 20
 MAX_EXAMPLES = 500
+MAX_RUBRIC_CHARS = 10_000
+"""All that an answer is compared with, together: it is read in one pass."""
 
 Label = Literal["correct", "partially_correct_incomplete", "contradictory", "irrelevant", "non_domain"]
 Status = Literal["covered", "missing", "contradicted"]
@@ -42,6 +44,17 @@ class KeyPoint(Record):
     weight: float = Field(default=1, gt=0)
     hint: str | None = None
     group: str | None = None
+    wordings: list[Wording] = Field(default=[], max_length=10)
+    """Other ways to say it. Covering any of them covers the point."""
+    tolerance: float | None = Field(default=None, ge=0)
+    """How far the first quantity in `text` may be out, in its own unit."""
+
+
+class Misconception(Record):
+    """A known wrong idea. Stating it changes no mark; it is reported, so that its feedback can be shown."""
+
+    text: Wording
+    feedback: str = ""
 
 
 class Group(Record):
@@ -72,9 +85,10 @@ class Question(Record):
     references: list[Reference] = Field(default=[], max_length=MAX_REFERENCES)
     key_points: list[KeyPoint] = Field(default=[], max_length=MAX_KEY_POINTS)
     groups: list[Group] = []
+    misconceptions: list[Misconception] = Field(default=[], max_length=MAX_KEY_POINTS)
     examples: list[Example] = Field(default=[], max_length=MAX_EXAMPLES)
 
-    @field_validator("references", "key_points", "groups", "examples", mode="before")
+    @field_validator("references", "key_points", "groups", "misconceptions", "examples", mode="before")
     @classmethod
     def _allow_null_and_bare_text(cls, items: object) -> object:
         if isinstance(items, list):
@@ -85,6 +99,13 @@ class Question(Record):
     def _is_markable(self) -> Self:
         if not self.references and not self.key_points:
             raise ValueError("a question needs a model answer in `references`, or `key_points`")
+        compared: list[Reference | KeyPoint | Misconception] = [
+            *(self.key_points or self.references),
+            *self.misconceptions,
+        ]
+        wordings = [wording for point in self.key_points for wording in point.wordings]
+        if sum(len(each.text) for each in compared) + sum(map(len, wordings)) > MAX_RUBRIC_CHARS:
+            raise ValueError(f"the key points or model answers come to more than {MAX_RUBRIC_CHARS:,} characters")
         needed = {group.id: group.needed for group in self.groups}
         if len(needed) < len(self.groups):
             raise ValueError("two groups have the same id")
@@ -102,7 +123,10 @@ class Question(Record):
     @property
     def version(self) -> str:
         """Changes whenever anything that can change a mark does."""
-        content = self.model_dump(exclude={"id": True, "key_points": {"__all__": {"hint"}}})
+        content = self.model_dump(
+            exclude_defaults=True,
+            exclude={"id": True, "key_points": {"__all__": {"hint"}}, "misconceptions": {"__all__": {"feedback"}}},
+        )
         return hashlib.sha256(ascii(content).encode()).hexdigest()[:12]
 
 
@@ -142,5 +166,15 @@ class Result(Record):
     key_points: list[PointResult]
     reference: int | None
     """The model answer that the key points were derived from; None when they are the teacher's."""
+    misconceptions: list[int] = []
+    """The places, in the question's `misconceptions`, of those that the answer states."""
     rubric_version: str
     model_version: str
+
+
+class Alignment(Record):
+    """How one key point's words attend to an answer's: a row of `weights` for each, summing to 1."""
+
+    point_words: list[str]
+    answer_words: list[str]
+    weights: list[list[float]]

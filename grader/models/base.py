@@ -16,6 +16,8 @@ def base_weights(architecture: Architecture) -> dict[str, Tensor]:
 
 @cache
 def base_tokenizer(architecture: Architecture) -> Tokenizer:
-    tokenizer = Tokenizer.from_file(hf_hub_download(architecture.base, "tokenizer.json", revision=architecture.revision))
+    tokenizer = Tokenizer.from_file(
+        hf_hub_download(architecture.base, "tokenizer.json", revision=architecture.revision)
+    )
     tokenizer.encode_special_tokens = True  # a student's "[SEP]" is only text
     return tokenizer

@@ -65,7 +65,9 @@ class Layer(nn.Module):
         query, key, _ = _heads(functional.linear(relative[None], self.project.weight, self.project.bias))
         self.offsets = nn.Buffer(torch.stack([query / _SCALE, key]).mT.contiguous(), persistent=False)
 
-    def forward(self, states: Tensor, memory: Tensor, used: Tensor, buckets: Tensor, barred: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, states: Tensor, memory: Tensor, used: Tensor, buckets: Tensor, barred: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """used: the relative positions that occur; buckets: (batch, heads, tokens, keys), an index into them."""
         query, keys_and_values = _heads(self.project(states)).split([1, 2])
         query = query.squeeze(0) / _SCALE
@@ -98,7 +100,9 @@ class Encoder(nn.Module):
         self.embedding_norm = _norm(base, "deberta.embeddings")
         relative = _norm(base, "deberta.encoder")(base["deberta.encoder.rel_embeddings.weight"].float())
         ranks = [0] * (LAYERS - tuned_layers) + [rank] * tuned_layers
-        self.layers = nn.ModuleList(Layer(base, f"deberta.encoder.layer.{n}", ranks[n], relative) for n in range(LAYERS))
+        self.layers = nn.ModuleList(
+            Layer(base, f"deberta.encoder.layer.{n}", ranks[n], relative) for n in range(LAYERS)
+        )
         self.bucket_table = nn.Buffer(_bucket_table(), persistent=False)
 
     def narrow_to(self, dtype: torch.dtype) -> None:

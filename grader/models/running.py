@@ -18,7 +18,9 @@ def choose_device(name: str | None = None) -> torch.device:
         name = "cuda" if torch.cuda.is_available() else "cpu"
     kind, _, number = name.partition(":")
     if name != "cpu" and not (kind == "cuda" and (number or "0") in map(str, range(torch.cuda.device_count()))):
-        raise InputError(f"There is no device {name!r} here. Set KEYMARK_DEVICE to auto, cpu, or cuda if there is a GPU.")
+        raise InputError(
+            f"There is no device {name!r} here. Set KEYMARK_DEVICE to auto, cpu, or cuda if there is a GPU."
+        )
     return torch.device(name)
 
 
@@ -38,4 +40,6 @@ class Runner:
         return self._network.remember(collate([item]).to(self.device))
 
     def run(self, items: Sequence[Item], memory: Tensor) -> list[Output]:
-        return [Output(*(part.cpu() for part in self._network(collate([item]).to(self.device), memory))) for item in items]
+        return [
+            Output(*(part.cpu() for part in self._network(collate([item]).to(self.device), memory))) for item in items
+        ]

@@ -173,6 +173,8 @@ class SacaKi(nn.Module):
         """Judges the answer as a whole, with an eye on the words that bear on no key point."""
         real, answer = batch.answer_words > 0, words[batch.answer_words]
         rows = batch.point_answer[:, None].expand_as(evidence)
-        unused = 1 - torch.zeros_like(real, dtype=evidence.dtype).scatter_reduce(0, rows, evidence.detach().sigmoid(), "amax")
+        unused = 1 - torch.zeros_like(real, dtype=evidence.dtype).scatter_reduce(
+            0, rows, evidence.detach().sigmoid(), "amax"
+        )
         rest = [_mean(answer, unused * real), _max(answer * unused[..., None], real)]
         return self.flag(torch.cat([states[:, 0], *rest, _mean_by(joined, batch.point_answer, len(states))], 1))

@@ -22,7 +22,12 @@ def log_partition(scores: Tensor) -> Tensor:
     right_from = right_to = left_from = left_to = scores.new_zeros(count, length, 1)
     arc_from = arc_to = scores.new_zeros(count, length, 0)
     for width in range(1, length):
-        right_from, left_from, right_to, left_to = right_from[:, :-1], left_from[:, :-1], right_to[:, 1:], left_to[:, 1:]
+        right_from, left_from, right_to, left_to = (
+            right_from[:, :-1],
+            left_from[:, :-1],
+            right_to[:, 1:],
+            left_to[:, 1:],
+        )
         between = (right_from + left_to).logsumexp(-1, keepdim=True)
         arc_from = torch.cat([arc_from[:, :-1], between + scores.diagonal(width, 1, 2)[..., None]], -1)
         arc_to = torch.cat([between + scores.diagonal(-width, 1, 2)[..., None], arc_to[:, 1:]], -1)

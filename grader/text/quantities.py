@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from text_to_num import text2num
 
-from grader.text.words import FUNCTION_WORDS, Word, split_words
+from grader.text.words import FUNCTION_WORDS
 
 if TYPE_CHECKING:
     import pint
@@ -59,13 +59,22 @@ class Quantity:
     """The place value of its last digit."""
     unit: str | None
     in_digits: bool
+    tolerance: float | None = None
 
-    def _in_base_units(self) -> tuple[float, float]:
-        low, high = (
-            _units().Quantity(value, self.unit).to_base_units().magnitude
-            for value in (self.number, self.number + self.step)
-        )
-        return low, abs(high - low)
+    def _scaled(self, convert: bool) -> tuple[float, float, float]:
+        """The number, its step and its tolerance; in base units if `convert`."""
+        values = [self.number, self.number + self.step, self.number + (self.tolerance or 0)]
+        if convert:
+            values = [_units().Quantity(value, self.unit).to_base_units().magnitude for value in values]
+        return values[0], abs(values[1] - values[0]), abs(values[2] - values[0])
+
+    def _agrees(self, other: "Quantity", convert: bool) -> bool:
+        (ours, our_step, _), (theirs, their_step, tolerance) = self._scaled(convert), other._scaled(convert)
+        if math.isclose(ours, theirs):
+            return True
+        if other.tolerance is not None:
+            return abs(ours - theirs) <= tolerance * (1 + 1e-9)
+        return abs(ours - theirs) <= max(our_step, their_step) / 2 and math.isclose(ours, theirs, rel_tol=_CLOSE)
 
     def measures_same_thing(self, other: "Quantity") -> bool:
         if self.unit is None or other.unit is None:
@@ -73,19 +82,15 @@ class Quantity:
         return bool(_units().Unit(self.unit).is_compatible_with(other.unit))
 
     def equals(self, other: "Quantity") -> bool:
+        """Whether this, as a student gave it, is `other`, within that one's tolerance."""
         units = {self.unit, other.unit}
         # A bare number, or bare "degrees", takes the other's unit.
         if len(units) == 1 or None in units or "degree" in units:
-            if _agree((self.number, self.step), (other.number, other.step)):
+            if self._agrees(other, convert=False):
                 return True
             if len(units) == 1 or (None in units and "percent" not in units):
                 return False
-        return self.measures_same_thing(other) and _agree(self._in_base_units(), other._in_base_units())
-
-
-def _agree(first: tuple[float, float], second: tuple[float, float]) -> bool:
-    rounding = max(first[1], second[1]) / 2
-    return abs(first[0] - second[0]) <= rounding and math.isclose(first[0], second[0], rel_tol=_CLOSE)
+        return self.measures_same_thing(other) and self._agrees(other, convert=True)
 
 
 @cache
@@ -150,55 +155,3 @@ def find_quantities(text: str) -> list[Quantity]:
         in_digits = not (match["words"] or match["part"])
         found.append(Quantity(match.start(), match.end(), end, number, step, unit, in_digits))
     return found
-
-
-class Figures:
-    """The quantities in a question's key points, to check an answer's against."""
-
-    def __init__(self, points: Sequence[str], question: str, references: Sequence[str]) -> None:
-        self._points = [(text, find_quantities(text)) for text in points]
-        self._any = any(quantities for _, quantities in self._points)
-        self._given = find_quantities(question) if self._any else []
-        self._expected = [each for text in [*points, *references] if self._any for each in find_quantities(text)]
-
-    def read(self, text: str, words: Sequence[Word]) -> tuple[list[Word], list[Quantity | None]]:
-        """The words with equal quantities put in the key point's form; and per point, a wrong value given for it."""
-        stated = find_quantities(text) if self._any else []
-        words = list(words)
-        for quantity in stated:
-            if wording := self._wording(quantity):
-                words = _reworded(words, quantity.start, *wording)
-        strays = [each for each in stated if not any(map(each.equals, self._given + self._expected))]
-        return words, [self._wrong_value(wanted, stated, strays) for _, wanted in self._points]
-
-    def _wording(self, stated: Quantity) -> tuple[int, str] | None:
-        for text, quantities in self._points:
-            for wanted in filter(stated.equals, quantities):
-                if stated.number == wanted.number and None in (stated.unit, wanted.unit):
-                    return stated.number_end, text[wanted.start : wanted.number_end]
-                return stated.end, text[wanted.start : wanted.end]
-        return None
-
-    def _wrong_value(self, wanted: list[Quantity], stated: list[Quantity], strays: list[Quantity]) -> Quantity | None:
-        asked = [each for each in wanted if (each.in_digits or each.unit) and not any(map(each.equals, self._given))]
-        # With one of a point's values right, the others may be its working or an example.
-        if any(each.equals(other) for each in asked for other in stated):
-            return None
-        for each in asked:
-            for stray in strays:
-                alike = bool(each.unit) == bool(stray.unit) and each.measures_same_thing(stray)
-                if alike and (stray.in_digits or stray.unit):
-                    return stray
-        return None
-
-
-def _reworded(words: list[Word], start: int, end: int, wording: str) -> list[Word]:
-    inside = [index for index, word in enumerate(words) if word.start < end and word.end > start]
-    new = [replace(word, start=start, end=end) for word in split_words(wording)]
-    if not inside or not new:
-        return words
-    first = words[inside[0]]
-    if first.start < start or words[inside[-1]].end > end:
-        return words  # part of a longer word, as in "3rd"
-    new[0] = replace(new[0], gap=first.gap[: len(first.gap) - (first.start - start)] + new[0].gap)
-    return [*words[: inside[0]], *new, *words[inside[-1] + 1 :]]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from grader.schema import ReviewReason
 from grader.text.spelling import Speller
-from grader.text.words import Word
+from grader.text.words import Word, split_words
 
 _CODE = re.compile(
     r"""[{}]\s*$ | \)\s*[{;] | ^\s*(?:def|class|for|while|if)\b.*[)\w]:\s*(?:\n\s{2,}|return\b) | \bdef\s\w+\(
@@ -14,6 +14,11 @@ _CODE = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _OPERATOR = re.compile(r"[=+*/^√∫∑∂×÷≤≥\\]|(?<=[\d)])\s?[-−]\s?(?=[\w(])")
+
+
+def suits(text: str) -> ReviewReason | None:
+    """Why this model answer does not suit automatic marking; None if it does."""
+    return obstacle(text, split_words(text), Speller([]))
 
 
 def obstacle(text: str, words: Sequence[Word], speller: Speller) -> ReviewReason | None:
@@ -28,7 +33,10 @@ def obstacle(text: str, words: Sequence[Word], speller: Speller) -> ReviewReason
 
 def _has_algebra(text: str) -> bool:
     """Plain working with a result ("20 / 4 = 5 m/s") can be judged by that result; symbols cannot."""
-    return re.search(r"[√∫∑∂\\]|(?<![^\W\d])(?<!\d\s)(?<!/)[a-zA-Z][)²³]?\s?[-+*^(]|[=+*(]\s?\d*[a-zA-Z]\b", text) is not None
+    return (
+        re.search(r"[√∫∑∂\\]|(?<![^\W\d])(?<!\d\s)(?<!/)[a-zA-Z][)²³]?\s?[-+*^(]|[=+*(]\s?\d*[a-zA-Z]\b", text)
+        is not None
+    )
 
 
 def _is_foreign(words: Sequence[Word], speller: Speller) -> bool:

@@ -37,7 +37,9 @@ def epoch_samples(corpus: Corpus, random: Random) -> Iterator[Sample]:
         by_question[sample.question.id].append(sample)
     for samples in by_question.values():
         question = samples[0].question
-        strangers = [each for each in random.choices(corpus.samples, k=40) if _unrelated(corpus, each.question, question)]
+        strangers = [
+            each for each in random.choices(corpus.samples, k=40) if _unrelated(corpus, each.question, question)
+        ]
         if corpus.marked_by == "point":
             yield from _by_point(samples, [each.text for each in strangers], random)
         else:
@@ -71,7 +73,11 @@ def _by_point(samples: list[Sample], strangers: list[str], random: Random) -> It
     question = samples[0].question
     bare = question.model_copy(update={"key_points": [], "groups": []})
     reworded = _reworded(question, samples, random)
-    asides = [each.text for each in samples if each.kind in ("near", "off_topic", "echo", "plea") and not any(each.evidence or ())]
+    asides = [
+        each.text
+        for each in samples
+        if each.kind in ("near", "off_topic", "echo", "plea") and not any(each.evidence or ())
+    ]
     pool = [*samples, *_generated(question, samples, strangers, random)]
     for sample in random.sample(pool, min(len(pool), _MOST_PER_QUESTION["point"])):
         chance = random.random()
@@ -92,7 +98,15 @@ def _by_point(samples: list[Sample], strangers: list[str], random: Random) -> It
 
 def as_bare(sample: Sample) -> Sample:
     """The same answer, to be judged against the model answer alone."""
-    return Sample(sample.question.model_copy(update={"key_points": [], "groups": []}), sample.text, _whole(sample), sample.id, sample.kind, None, sample.extra_claim)
+    return Sample(
+        sample.question.model_copy(update={"key_points": [], "groups": []}),
+        sample.text,
+        _whole(sample),
+        sample.id,
+        sample.kind,
+        None,
+        sample.extra_claim,
+    )
 
 
 def _whole(sample: Sample) -> Mark:
@@ -114,7 +128,11 @@ def _phrases(samples: Sequence[Sample], point: int, verdict: int) -> list[str]:
     found = []
     for sample in samples:
         spans = sample.evidence or ()
-        if sample.mark.points[point] == (verdict,) and len(spans[point]) == 1 and sum(spans[point][0] in each for each in spans) == 1:
+        if (
+            sample.mark.points[point] == (verdict,)
+            and len(spans[point]) == 1
+            and sum(spans[point][0] in each for each in spans) == 1
+        ):
             found.append(sample.text[slice(*spans[point][0])])
     return found
 
@@ -180,12 +198,17 @@ def _heap(texts: Sequence[str], random: Random) -> str | None:
     words = list(dict.fromkeys(word.lower() for group in groups for word in group))
     if len(words) < 5:
         return None
-    return random.choice([" ", ", "]).join(random.sample(words, random.randint(max(5, len(words) * 2 // 3), len(words))))
+    return random.choice([" ", ", "]).join(
+        random.sample(words, random.randint(max(5, len(words) * 2 // 3), len(words)))
+    )
 
 
 def _padded(sample: Sample, asides: Sequence[str], random: Random) -> Sample:
     cut = random.randint(0, len(asides))
-    before, after = ("".join(aside.rstrip(".") + ". " for aside in part)[: MAX_ANSWER_CHARS // 2 - 400] for part in (asides[:cut], asides[cut:]))
+    before, after = (
+        "".join(aside.rstrip(".") + ". " for aside in part)[: MAX_ANSWER_CHARS // 2 - 400]
+        for part in (asides[:cut], asides[cut:])
+    )
     evidence = [[(start + len(before), end + len(before)) for start, end in spans] for spans in sample.evidence or ()]
     return replace(sample, text=f"{before}{sample.text.rstrip('.')}. {after}".strip(), evidence=evidence)
 

@@ -25,7 +25,9 @@ class Prediction:
 
 
 def calibrate(predictions: Sequence[Prediction]) -> Calibration:
-    given, derived = ([each for each in predictions if (each.rubrics[0].reference is None) == side] for side in (True, False))
+    given, derived = (
+        [each for each in predictions if (each.rubrics[0].reference is None) == side] for side in (True, False)
+    )
     calibration = Calibration(given=_scaling(given), derived=_scaling(derived))
     log_odds, agreed = [], []
     for each in (each for each in predictions if each.mark.labels):

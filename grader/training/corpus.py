@@ -37,5 +37,9 @@ class Corpus:
         if len({self.modules.get(question) for question in units}) >= 2 * FOLDS:
             units = {question: self.modules.get(question, question) for question in units}
         held = set(sorted(set(units.values()), key=lambda unit: zlib.crc32(unit.encode()))[fold::FOLDS])
-        kept, out = ([each for each in self.samples if (units[each.question.id] in held) == side] for side in (False, True))
-        return Corpus(self.name, self.marked_by, kept, self.modules), Corpus(self.name, self.marked_by, out, self.modules)
+        kept, out = (
+            [each for each in self.samples if (units[each.question.id] in held) == side] for side in (False, True)
+        )
+        return Corpus(self.name, self.marked_by, kept, self.modules), Corpus(
+            self.name, self.marked_by, out, self.modules
+        )

@@ -95,7 +95,9 @@ def run(network: SacaKi, batch: Sequence[Prepared]) -> Output:
 
 def _binary_loss(logits: Tensor, targets: Tensor) -> Tensor:
     targets = targets.to(logits.device)
-    return functional.binary_cross_entropy_with_logits(logits, targets.clamp(min=0).float(), reduction="none") * (targets >= 0)
+    return functional.binary_cross_entropy_with_logits(logits, targets.clamp(min=0).float(), reduction="none") * (
+        targets >= 0
+    )
 
 
 def _loss(batch: Sequence[Prepared], output: Output) -> Tensor:
@@ -105,7 +107,9 @@ def _loss(batch: Sequence[Prepared], output: Output) -> Tensor:
     for row, each in zip(flags, batch, strict=True):
         row[NON_DOMAIN] = each.sample.kind in ("blank", "plea") or each.sample.mark.labels == ("non_domain",)
         row[EXTRA_CLAIM] = _UNKNOWN if each.sample.extra_claim is None else each.sample.extra_claim
-    by_word = _binary_loss(output.evidence, evidence).sum(1) / (evidence >= 0).sum(1).clamp(min=1).to(output.evidence.device)
+    by_word = _binary_loss(output.evidence, evidence).sum(1) / (evidence >= 0).sum(1).clamp(min=1).to(
+        output.evidence.device
+    )
     return marks.loss(output.verdicts) + by_word.sum() + _binary_loss(output.flags, torch.from_numpy(flags)).sum()
 
 

@@ -17,7 +17,9 @@ HEDGED = (PARTLY, MISSING)
 def read_written(folder: Path) -> Corpus:
     samples, modules = [], {}
     for path in sorted(folder.glob("*.txt")):
-        for number, block in enumerate(re.split(r"^(?=Q:)", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:], 1):
+        for number, block in enumerate(
+            re.split(r"^(?=Q:)", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:], 1
+        ):
             name = f"{path.stem}-{number}"
             modules[name] = path.stem
             try:
@@ -28,7 +30,9 @@ def read_written(folder: Path) -> Corpus:
 
 
 def _read_block(name: str, block: str) -> Iterator[Sample]:
-    lines = [(key.strip(), text.strip()) for key, _, text in (line.partition(":") for line in block.splitlines()) if text]
+    lines = [
+        (key.strip(), text.strip()) for key, _, text in (line.partition(":") for line in block.splitlines()) if text
+    ]
     header = dict(lines)
     groups = [Group(id="any", needed=int(header["ANY"]))] if "ANY" in header else []
     question = Question(
