@@ -1,14 +1,11 @@
 """The LMS as a Flask application of its own."""
 
-from pathlib import Path
-
 from flask import Flask, render_template
 from werkzeug.exceptions import HTTPException
 
+from lti_tool.app import TEMPLATES
 from lti_tool.demo import pages, protocol, services
 from lti_tool.demo.lms import Lms
-
-TEMPLATES = Path(__file__).parents[2] / "templates"
 
 
 def create_lms_app(lms: Lms) -> Flask:

@@ -1,0 +1,101 @@
+"""Keymark and the demo LMS side by side on one loopback port: the LMS under /lms, the tool everywhere else."""
+
+import re
+import secrets
+from collections.abc import Iterable
+from pathlib import Path
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+import requests
+from flask import Flask, redirect
+from werkzeug import Request, Response
+from werkzeug.exceptions import BadGateway, MisdirectedRequest
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
+
+from lti_tool.demo.app import create_lms_app
+from lti_tool.demo.lms import Lms
+from lti_tool.demo.sample import add_sample_course
+from lti_tool.rules import admin, platforms
+from lti_tool.server import Server
+from lti_tool.settings import Settings
+
+ISSUER = "https://demo-lms.example"
+"""A name, never fetched. Unlike the LMS's address, it stays the same when the port changes."""
+CLIENT_ID = "keymark-demo"
+DEPLOYMENT_ID = "1"
+
+
+class Demo:
+    """Uses nothing of a real installation that `settings` may describe, apart from its device and model."""
+
+    def __init__(self, settings: Settings, port: int) -> None:
+        self.folder = settings.data_dir / "demo"
+        own = dict.fromkeys(("public_url", "database_url", "broker_url", "secret_key")) | {"data_dir": self.folder}
+        self.server = Server(settings.model_copy(update=own), "127.0.0.1", port)
+        self.url = self.server.url
+        self.password = _password(self.folder / "admin-password")
+        (self.folder / "lms").mkdir(exist_ok=True)
+        # Canvas's manners, since it fits the frame to the page and needs no cookie in any browser.
+        self.lms = Lms(f"{self.url}/lms", "canvas", issuer=ISSUER, folder=self.folder / "lms")
+        self._connect()
+        self._apps = DispatcherMiddleware(self.server.app.wsgi_app, {"/lms": self._lms_app()})
+        self.server.app.wsgi_app = self._route  # type: ignore[method-assign]
+
+    def _connect(self) -> None:
+        """Register each side with the other, at today's port."""
+        lms = self.lms
+        tool = lms.add_tool(self.url, client_id=CLIENT_ID, deployment_id=DEPLOYMENT_ID)
+        with lms.changing() as records:
+            for activity in records.activities.values():
+                if activity.client_id == CLIENT_ID:
+                    activity.url = tool.launch_url
+        details = platforms.Details(
+            name="Demo LMS",
+            issuer=ISSUER,
+            client_id=CLIENT_ID,
+            deployment_ids=[DEPLOYMENT_ID],
+            auth_url=lms.auth_url,
+            token_url=lms.token_url,
+            jwks_url=lms.jwks_url,
+        )
+        with self.server.runtime.transaction() as db:
+            platform = platforms.find(db, ISSUER, CLIENT_ID) or platforms.add(db, details)
+            platforms.edit(db, platform, details)
+            admin.set_password(db, self.password)
+            if not lms.records.courses:
+                add_sample_course(lms, tool, db, platform)
+
+    def _lms_app(self) -> Flask:
+        app = create_lms_app(self.lms)
+        app.add_url_rule("/enter-admin", "enter_admin", self._enter_admin)
+        app.config["ADMIN_ENTRY"] = f"{self.lms.url}/enter-admin"
+        return app
+
+    def _enter_admin(self) -> Response:
+        """Sign in to /admin with the password, as a person would, and hand the browser that session."""
+        with requests.Session() as browser:
+            form = browser.get(f"{self.url}/admin/login", timeout=10)
+            csrf = re.findall(r'name="csrf" value="([^"]+)"', form.text)[:1]
+            fields = {"csrf": csrf, "password": self.password}
+            signed_in = browser.post(form.url, fields, allow_redirects=False, timeout=10)
+        if not signed_in.is_redirect:
+            raise BadGateway("Keymark refused the demo's admin password. Wait a minute, or restart the demo.")
+        response = redirect(f"{self.url}/admin")
+        response.headers["Set-Cookie"] = signed_in.headers["Set-Cookie"]
+        return response
+
+    def _route(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        request = Request(environ)
+        if request.host.partition(":")[0] not in ("localhost", "127.0.0.1"):
+            # Anyone who reaches these pages is the admin, so a web page must not, by pointing its own name here.
+            return MisdirectedRequest(f"The demo is at {self.url}.")(environ, start_response)
+        if request.path == "/":
+            return redirect(f"{self.lms.url}/")(environ, start_response)
+        return self._apps(environ, start_response)
+
+
+def _password(file: Path) -> str:
+    file.touch(mode=0o600)
+    if not file.read_text():
+        file.write_text(secrets.token_urlsafe(16))
+    return file.read_text()
