@@ -13,8 +13,8 @@ require_once($CFG->dirroot . '/question/type/questionbase.php');
 /** A free-text question. All marking and all feedback come from Keymark. */
 class qtype_keymark_question extends question_graded_automatically {
     /** Reveal levels: key terms blanked, and with the model answer. Both are fetched, since review options vary with time. */
-    public const HINTS = 'hints';
-    public const FULL = 'full';
+    public const HINTS = 'blanks';
+    public const FULL = 'answer';
 
     /** @var string[] */
     public array $modelanswers = [];

@@ -55,10 +55,11 @@ class qtype_keymark_renderer extends qtype_renderer {
             return parent::feedback($qa, $options);
         }
         $level = $options->rightanswer ? qtype_keymark_question::FULL : qtype_keymark_question::HINTS;
-        $html = $qa->get_state()->is_commented() ? html_writer::tag('p', get_string('overridden', 'qtype_keymark')) : '';
+        $caveat = $qa->get_state()->is_commented() ? 'overridden' : ($result->reviewreason ? 'unsure' : null);
+        $html = $caveat ? html_writer::tag('p', get_string($caveat, 'qtype_keymark')) : '';
         $rest = clone $options;
         $rest->rightanswer = question_display_options::HIDDEN; // The full feedback has the model answer in it.
-        return html_writer::div($html . $result->feedback[$level], 'keymark') . parent::feedback($qa, $rest);
+        return html_writer::div($html . $result->feedback[$level], 'bg-white rounded px-3 py-1 mb-2') . parent::feedback($qa, $rest);
     }
 
     private function is_for_teacher(question_display_options $options): bool {

@@ -35,7 +35,9 @@ def revoke(key_id: int) -> ResponseReturnValue:
 @blueprint.get("/api/calls")
 def calls() -> str:
     asked = {name: request.args[name] for name in ("q", "failed") if request.args.get(name)}
-    query = select(ApiCall).where(matches(asked.get("q", ""), ApiCall.caller_name.expression, ApiCall.detail.expression))
+    query = select(ApiCall).where(
+        matches(asked.get("q", ""), ApiCall.caller_name.expression, ApiCall.detail.expression)
+    )
     if "failed" in asked:
         query = query.where(ApiCall.status >= 400)
     if before := request.args.get("before", type=row_id):

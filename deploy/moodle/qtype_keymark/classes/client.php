@@ -64,7 +64,7 @@ class client {
         if ($status === 200 && !$curl->error && is_array($reply)) {
             return $reply;
         }
-        $detail = $reply['error']['message'] ?? ($curl->error ?: "HTTP $status");
+        $detail = $reply['error'] ?? ($curl->error ?: "HTTP $status");
         // These two are about this question or answer; anything else would fail for the next one too.
         throw in_array($status, [413, 422]) ? new not_marked(not_marked::REFUSED, $detail) : self::pause($detail);
     }

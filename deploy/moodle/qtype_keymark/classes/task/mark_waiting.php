@@ -25,10 +25,10 @@ class mark_waiting extends \core\task\scheduled_task {
                JOIN {quiz_attempts} quiza ON quiza.uniqueid = qa.questionusageid
                JOIN {question_attempt_steps} step ON step.questionattemptid = qa.id
                JOIN {question_attempt_step_data} flag ON flag.attemptstepid = step.id AND flag.name = '-_waiting'
-              WHERE qa.behaviour = 'keymark' AND quiza.state = ?
-           ORDER BY qa.id",
+              WHERE qa.behaviour = 'keymark' AND quiza.state = ?",
             [quiz_attempt::FINISHED],
         );
+        shuffle($waiting); // Or an answer that always times out would block those behind it.
         foreach ($waiting as $answer) {
             try {
                 $this->mark($answer);

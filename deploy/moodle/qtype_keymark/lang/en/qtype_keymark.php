@@ -57,6 +57,7 @@ $string['tool_desc'] = 'Register Keymark as an external tool first, then choose 
 $string['toreview'] = 'Keymark answers to check: {$a}';
 $string['uncheckedforteacher'] = 'Your answer is saved and no try was used. Reword it and check again, or leave it for your teacher to mark.';
 $string['uncheckedoutage'] = 'Your answer is saved, but cannot be checked just now. No try was used. Check again shortly, or finish the quiz and it will be marked later.';
+$string['unsure'] = 'The automatic marker is unsure about this answer. If the mark looks wrong, ask your teacher.';
 $string['waitingforteacher'] = 'Your answer is saved. A teacher will mark it.';
 $string['waitingoutage'] = 'Your answer is saved. Automatic marking is not available just now, and the mark will appear here when it is.';
 $string['weightno'] = 'Weight of point {$a}';

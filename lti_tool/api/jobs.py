@@ -1,0 +1,133 @@
+"""Taking one answer to the grading workers and waiting for its result.
+
+Nothing here is retried. The caller holds the answer, so after a failure it asks again.
+"""
+
+import base64
+import hmac
+import json
+import logging
+import threading
+import time
+from collections import defaultdict
+from datetime import timedelta
+
+from cryptography.fernet import Fernet
+from sqlalchemy import delete, select, update
+
+import grader
+from lti_tool.database import changed, wake
+from lti_tool.errors import Refused
+from lti_tool.rules.marking import Model
+from lti_tool.runtime import Runtime
+from lti_tool.tables.api import ApiJob
+from lti_tool.tables.base import now
+
+log = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.01, 0.05
+"""The first and the longest pause between looks for the result."""
+UNAVAILABLE = "No grading worker answered in time. The answer was not kept: send it again later."
+
+
+class _Stall:
+    """After a timeout, one call at a time waits and the rest are refused, so that they cannot hold every thread."""
+
+    def __init__(self, _: Runtime) -> None:
+        self.stalled = False
+        self.probe = threading.Lock()
+
+
+def mark(runtime: Runtime, question: grader.Question, text: str) -> grader.Result:
+    stall = runtime.part(_Stall)
+    probing = stall.stalled
+    if probing and not stall.probe.acquire(blocking=False):
+        raise Refused(UNAVAILABLE, 503)
+    try:
+        job = _run(runtime, question, text)
+        stall.stalled = job is None
+    finally:
+        if probing:
+            stall.probe.release()
+    if job is None:
+        raise Refused(UNAVAILABLE, 503)
+    if job.result is None:
+        raise Refused("The grader failed on this answer, so a person must mark it.", 422)
+    return grader.Result.model_validate(job.result)
+
+
+def _run(runtime: Runtime, question: grader.Question, text: str) -> ApiJob | None:
+    """The finished job, or None after a timeout."""
+    sealed = _cipher(runtime).encrypt(json.dumps([question.model_dump(mode="json"), text]).encode())
+    job = ApiJob(sealed=sealed.decode(), expires_at=now() + timedelta(seconds=runtime.settings.api_wait_seconds))
+    with runtime.transaction() as db:
+        db.add(job)
+        wake(db, "api")
+    try:
+        pause, longest = POLL_SECONDS
+        deadline = time.monotonic() + runtime.settings.api_wait_seconds
+        while time.monotonic() < deadline and not runtime.stopping.wait(pause):
+            with runtime.sessions() as db:
+                if finished := db.scalar(select(ApiJob).filter_by(id=job.id, done=True)):
+                    return finished
+            pause = min(pause * 1.1, longest)
+        return None
+    finally:
+        with runtime.transaction() as db:
+            changed(db, delete(ApiJob).filter_by(id=job.id))
+
+
+def mark_batch(runtime: Runtime) -> None:
+    """The worker's side. One batch, so that activities' answers get their turn; each call sends its own wake-up."""
+    _drop_abandoned(runtime)
+    model = runtime.part(Model)
+    loaded = model.get()
+    if loaded is None:
+        return
+    by_question: dict[str, dict[int, str]] = defaultdict(dict)
+    for job_id, sealed in _claim(runtime):
+        question, text = json.loads(_cipher(runtime).decrypt(sealed))
+        by_question[json.dumps(question)][job_id] = text
+    batches = list(by_question.items())
+    while batches:
+        question, texts = batches.pop(0)
+        try:
+            results = [each.model_dump(mode="json") for each in loaded.grade(json.loads(question), [*texts.values()])]
+        except Exception as error:
+            log.error("Marking for the API raised %s", type(error).__name__)  # Its text may quote an answer.
+            if not model.works():
+                return
+            if len(texts) > 1:  # Single out the answer at fault.
+                batches += [(question, {job_id: text}) for job_id, text in texts.items()]
+            else:
+                _save(runtime, dict.fromkeys(texts))
+        else:
+            _save(runtime, dict(zip(texts, results, strict=True)))
+
+
+def _claim(runtime: Runtime) -> list[tuple[int, str]]:
+    with runtime.transaction() as db:
+        waiting = select(ApiJob.id).filter_by(claimed=False).order_by(ApiJob.id).limit(runtime.settings.batch_size)
+        ids = db.scalars(waiting.with_for_update(skip_locked=True)).all()
+        if not ids:
+            return []
+        claim = update(ApiJob).where(ApiJob.id.in_(ids), ~ApiJob.claimed).values(claimed=True)
+        return [(job_id, sealed) for job_id, sealed in db.execute(claim.returning(ApiJob.id, ApiJob.sealed))]
+
+
+def _save(runtime: Runtime, results: dict[int, dict | None]) -> None:
+    with runtime.transaction() as db:
+        for job_id, result in results.items():
+            changed(db, update(ApiJob).filter_by(id=job_id).values(done=True, result=result))
+
+
+def _drop_abandoned(runtime: Runtime) -> None:
+    """Jobs whose web process died while it waited."""
+    abandoned = ApiJob.expires_at < now() - timedelta(minutes=1)
+    with runtime.transaction() as db:
+        if db.scalar(select(ApiJob.id).where(abandoned).limit(1)):
+            changed(db, delete(ApiJob).where(abandoned))
+
+
+def _cipher(runtime: Runtime) -> Fernet:
+    return Fernet(base64.urlsafe_b64encode(hmac.digest(runtime.secret.encode(), b"api jobs", "sha256")))
