@@ -10,11 +10,13 @@ from typing import Any, TypeVar, cast
 
 from alembic import command
 from alembic.config import Config
+from alembic.util import CommandError
 from filelock import FileLock
-from sqlalchemy import CursorResult, Delete, Engine, Update, create_engine, event, select, text, update
+from sqlalchemy import URL, CursorResult, Delete, Engine, Update, create_engine, event, make_url, select, text, update
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import Session
 
+from lti_tool.errors import Refused
 from lti_tool.settings import Settings
 from lti_tool.tables.base import Base
 
@@ -22,10 +24,13 @@ Row = TypeVar("Row", bound=Base)
 
 
 def connect(settings: Settings) -> Engine:
-    url = settings.database_url or f"sqlite:///{settings.data_dir / 'keymark.db'}"
+    file = settings.data_dir / "keymark.db"
+    if settings.database_url is None and not file.exists():
+        file.touch(mode=0o600)
+    url = make_url(settings.database_url or URL.create("sqlite", database=str(file)))
     # Parameters hold answers and tokens, which must stay out of logged errors.
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": settings.web_threads + 10}
-    if not url.startswith("sqlite"):
+    if url.get_backend_name() != "sqlite":
         return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 5}, **options)
     engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"}, **options)
 
@@ -55,7 +60,10 @@ def migrate(engine: Engine, data_dir: Path) -> None:
         else:
             connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('keymark migrations'))"))
         config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+        try:
+            command.upgrade(config, "head")
+        except CommandError as error:
+            raise Refused(f"This database needs a newer release of Keymark. {error}") from error
         connection.commit()
     engine.dispose()  # So that the connection without foreign keys is never reused.
 

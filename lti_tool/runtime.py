@@ -8,9 +8,11 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 from sqlalchemy import event
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, sessionmaker
 
 from lti_tool import database
+from lti_tool.errors import Refused
 from lti_tool.lti.http import Http
 from lti_tool.lti.key_sets import KeySets
 from lti_tool.lti.keys import Keyring
@@ -25,14 +27,19 @@ class Runtime:
     """Creating one migrates the database and, on first start, generates the secret and the signing key."""
 
     def __init__(self, settings: Settings) -> None:
-        settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
         self.settings = settings
         self.public_url = settings.public_url or "http://localhost:8000"
-        self.secret = _secret(settings)
         self.stopping = threading.Event()
 
-        self.engine = database.connect(settings)
-        database.migrate(self.engine, settings.data_dir)
+        try:
+            settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
+            self.secret = _secret(settings)
+            self.engine = database.connect(settings)
+            database.migrate(self.engine, settings.data_dir)
+        except OSError as error:
+            raise Refused(f"Cannot use the data folder (KEYMARK_DATA_DIR): {error}") from error
+        except OperationalError as error:
+            raise Refused(f"Cannot open the database (KEYMARK_DATABASE_URL): {error.orig}") from error
         self.sessions = sessionmaker(self.engine, expire_on_commit=False)
         self.queue = Queue(settings)
         event.listen(self.sessions, "after_commit", self._send_wake_ups)

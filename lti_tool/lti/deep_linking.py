@@ -39,7 +39,7 @@ def item(request: dict[str, Any], launch_url: str, title: str, content_id: str, 
             "label": title,
             "resourceId": content_id,
             "tag": "keymark",
-            "submissionReview": {"url": launch_url},  # Moodle keeps no submissionReview that is empty.
+            "submissionReview": {"url": launch_url},
         }
     return link
 

@@ -15,6 +15,8 @@ CLOCK_SKEW_SECONDS = 60
 FRESH_SECONDS = 3600
 USABLE_SECONDS = 24 * 3600
 """While the LMS cannot serve its key set, the last good one serves for this long."""
+PATIENCE_SECONDS = 5
+"""How long a launch waits for another's fetch. None waits on an LMS that has just failed, to spare the web threads."""
 FETCHES_PER_MINUTE = 12
 """Anyone can send a made-up key id, and that must not make us flood the LMS."""
 
@@ -54,11 +56,11 @@ class KeySets:
             )
 
         if cache.keys and arrived - cache.fetched_at > FRESH_SECONDS and arrived - cache.tries[-1] > 60:
-            self._refresh(platform, cache, arrived)
+            self._refresh(platform, cache, arrived, patience=0)
         try:
             return decode()
         except jwt.InvalidSignatureError:
-            self._refresh(platform, cache, arrived)
+            self._refresh(platform, cache, arrived, patience=0 if cache.error else PATIENCE_SECONDS)
             if cache.error:
                 raise LmsError(cache.error.step, cache.error.reply) from None
             return decode()
@@ -72,8 +74,10 @@ class KeySets:
             raise LmsError("keys", reply) from error
         return {key.key_id: key.key for key in found if key.key_id and key.key_type == "RSA"}
 
-    def _refresh(self, platform: Platform, cache: _Cache, arrived: float) -> None:
-        with cache.lock:
+    def _refresh(self, platform: Platform, cache: _Cache, arrived: float, patience: float) -> None:
+        if not cache.lock.acquire(timeout=patience):
+            return
+        try:
             just_tried = cache.tries[-1] > arrived  # A class launching together shares one fetch.
             if just_tried or (len(cache.tries) == FETCHES_PER_MINUTE and arrived - cache.tries[0] < 60):
                 return
@@ -82,3 +86,5 @@ class KeySets:
             except LmsError as error:
                 cache.error = error
             cache.tries.append(time.monotonic())
+        finally:
+            cache.lock.release()

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from lti_tool.lti import names
 from lti_tool.lti.claims import Claims
@@ -34,12 +34,29 @@ def custom_parameters(canvas: bool) -> dict[str, str]:
     return parameters
 
 
-def score_extension(platform: Platform, first: bool, submitted_at: datetime) -> dict[str, Any]:
-    """Canvas counts each post as a new submission, made now, unless told otherwise: it uses an attempt and is late."""
+def score_extension(platform: Platform, first: bool, submitted_at: datetime, review_url: str) -> dict[str, Any]:
+    """Canvas counts each post as a new submission, made now, unless told otherwise: it uses an attempt and is late.
+
+    It has no submission review message either. SpeedGrader launches the submission's URL instead.
+    """
     if not is_canvas(platform):
         return {}
     submission = {"new_submission": first, "submitted_at": submitted_at.isoformat(timespec="milliseconds")}
+    if first:
+        submission |= {"submission_type": "basic_lti_launch", "submission_data": review_url}
     return {"https://canvas.instructure.com/lti/submission": submission}
+
+
+def review_url(public_url: str, link: str, user: str) -> str:
+    return f"{public_url}/lti/launch?{urlencode({'activity': link, 'student': user})}"
+
+
+def under_review(claims: Claims) -> tuple[str, str]:
+    """The LMS's ids for the link and the student whose work this launch asks to see. Either may be empty."""
+    if claims.message_type == "LtiSubmissionReviewRequest" and claims.for_user:
+        return "", claims.for_user.user_id
+    query = dict(parse_qsl(claims.target_link_uri.partition("?")[2]))
+    return query.get("activity", ""), query.get("student", "")
 
 
 def takes_line_item(claims: Claims) -> bool:
@@ -48,10 +65,11 @@ def takes_line_item(claims: Claims) -> bool:
 
 
 def link_id(claims: Claims, given: str) -> str:
-    """A link that has only its course's id, as Canvas gives to launches that are not stored links, is not unique."""
-    content = claims.parameter(names.CONTENT_PARAMETER)[:64]
-    shared = claims.context and given == claims.context.id and claims.product.product_family_code == "canvas"
-    return f"{given}/{content}" if shared and content else given
+    """An id that is only the course's would be shared by everything embedded in it, so the content tells them apart."""
+    embedded = claims.parameter(names.GRADING_PARAMETER) in ("own", "none")
+    if embedded and claims.product.product_family_code == "canvas" and claims.context and given == claims.context.id:
+        return f"{given}/{claims.parameter(names.CONTENT_PARAMETER)[:64]}"
+    return given
 
 
 def service_url(line_item_url: str, service: str) -> str:

@@ -73,6 +73,18 @@ class Member(Message):
     email: str = ""
 
 
+@dataclass(frozen=True)
+class Score:
+    user: str
+    given: float
+    comment: str
+    stamp: datetime
+    submitted_at: datetime
+    first: bool
+    """Whether this is the student's first score in the column."""
+    review_url: str
+
+
 @dataclass
 class _Cached:
     token: str = ""
@@ -113,20 +125,18 @@ class Services:
     def results(self, course: Course, line_item_url: str) -> dict[str, Result]:
         return {result.user: result for result in self._results(course, line_item_url, _page_size(course))}
 
-    def post_score(
-        self, course: Course, line_item_url: str, user: str, score: float, comment: str, times: "ScoreTimes"
-    ) -> Reply:
+    def post_score(self, course: Course, line_item_url: str, score: Score) -> Reply:
         """Always a full score: any other kind erases the grade in both Moodle and Canvas."""
         body = {
-            "userId": user,
-            "scoreGiven": score,
+            "userId": score.user,
+            "scoreGiven": score.given,
             "scoreMaximum": names.MAXIMUM,
-            "comment": comment,
+            "comment": score.comment,
             "activityProgress": "Submitted",
             "gradingProgress": "FullyGraded",
-            "timestamp": times.stamp.isoformat(timespec="milliseconds"),
-            "submission": {"submittedAt": times.submitted_at.isoformat(timespec="milliseconds")},
-        } | quirks.score_extension(course.platform, times.first, times.submitted_at)
+            "timestamp": score.stamp.isoformat(timespec="milliseconds"),
+            "submission": {"submittedAt": score.submitted_at.isoformat(timespec="milliseconds")},
+        } | quirks.score_extension(course.platform, score.first, score.submitted_at, score.review_url)
         url, kind = quirks.service_url(line_item_url, "scores"), "application/vnd.ims.lis.v1.score+json"
         return self._call("post", course, _GRADES, "POST", url, json=body, headers={"Content-Type": kind})
 
@@ -195,14 +205,6 @@ class Services:
                 token = self.request_token(platform, scopes, course.deployment)
                 cached.token, cached.until = token.access_token, time.monotonic() + 0.9 * token.expires_in
             return cached.token
-
-
-@dataclass(frozen=True)
-class ScoreTimes:
-    stamp: datetime
-    submitted_at: datetime
-    first: bool
-    """Whether this is the student's first score in the column."""
 
 
 def _page_size(course: Course) -> dict[str, str]:

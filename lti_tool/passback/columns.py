@@ -1,8 +1,10 @@
 """Finding a link's gradebook column when its launches name none, and making one for an embedded quiz."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 
 from lti_tool.database import changed
 from lti_tool.lti import names
@@ -14,29 +16,39 @@ OWN_TAG = "keymark-embedded"
 
 
 class ColumnBusy(Exception):
-    """Another worker is looking for the same column."""
+    """Another worker is looking for a column in this course."""
 
 
 def find(runtime: Runtime, link: Link) -> str:
     """The column's URL, or "" if there is none and none can be made."""
-    course, needed = (
-        link.course,
-        {names.LINE_ITEMS} if link.grading == "own" else {names.LINE_ITEMS, names.LINE_ITEMS_READ},
-    )
-    if link.line_item_url or not course.line_items_url or not needed & set(course.scopes):
+    needed = {names.LINE_ITEMS} if link.grading == "own" else {names.LINE_ITEMS, names.LINE_ITEMS_READ}
+    if link.line_item_url or not link.course.line_items_url or not needed & set(link.course.scopes):
         return link.line_item_url
-    this = update(Link).filter_by(id=link.id, line_item_url="", grading=link.grading)
+    with _alone_in_course(runtime, link.course_id):
+        with runtime.sessions() as db:
+            if url := db.get_one(Link, link.id).line_item_url:
+                return url
+        url = _own(runtime, link) if link.grading == "own" else _attached(runtime, link)
+        with runtime.transaction() as db:
+            db.execute(
+                update(Link).filter_by(id=link.id, line_item_url="", grading=link.grading).values(line_item_url=url)
+            )
+        return url
+
+
+@contextmanager
+def _alone_in_course(runtime: Runtime, course_id: int) -> Iterator[None]:
+    """The course's first link holds the lease for all, so that two links cannot adopt the same column."""
     lease = now() + timedelta(seconds=6 * runtime.settings.lms_timeout_seconds)
     with runtime.transaction() as db:
-        if not changed(db, this.where(Link.column_leased_until <= now()).values(column_leased_until=lease)):
+        first = update(Link).filter_by(id=db.scalar(select(func.min(Link.id)).filter_by(course_id=course_id)))
+        if not changed(db, first.where(Link.column_leased_until <= now()).values(column_leased_until=lease)):
             raise ColumnBusy
-    url = ""
     try:
-        url = _own(runtime, link) if link.grading == "own" else _attached(runtime, link)
+        yield
     finally:
         with runtime.transaction() as db:
-            db.execute(this.values(line_item_url=url, column_leased_until=now()))
-    return url
+            db.execute(first.filter_by(column_leased_until=lease).values(column_leased_until=now()))
 
 
 def _attached(runtime: Runtime, link: Link) -> str:

@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 
-from sqlalchemy import select, update
+from sqlalchemy import or_, select, update
 from sqlalchemy.orm import Session, joinedload
 
 from lti_tool.database import lock
 from lti_tool.lti import quirks
 from lti_tool.lti.http import LmsError, Reply
-from lti_tool.lti.services import Result, ScoreTimes
+from lti_tool.lti.services import Result, Score
 from lti_tool.passback import causes, columns, outbox, ownership
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
@@ -64,6 +64,7 @@ class Courier:
             cause = "column_busy"
         except LmsError as error:
             cause, self._step, self._reply = causes.of(error), error.step, error.reply
+            self._heed(error)
         except Exception:
             log.exception("Delivery %s could not be tried", self._delivery.id)
             cause = "fault"
@@ -88,13 +89,16 @@ class Courier:
             cell.stamped_at = max([now(), *(time + SECOND for time in (cell.stamped_at, before.timestamp) if time)])
             # A post in doubt may lie under a teacher's edit, and Canvas must not get a second submission.
             first = cell.sent_score is None and not (doubtful and before.score is not None)
-            times = ScoreTimes(cell.stamped_at, delivery.submitted_at, first)
-            cell.unconfirmed = [*(score for score in doubtful if score != delivery.score), delivery.score]
+            review_url = quirks.review_url(self._runtime.public_url, self._link.lms_id, self._user)
+            score = Score(
+                self._user, delivery.score, delivery.comment, cell.stamped_at, delivery.submitted_at, first, review_url
+            )
+            cell.unconfirmed = [*(each for each in doubtful if each != delivery.score), delivery.score]
             cell.leased_until = lease_end(self._runtime)
 
         self._step = "post"
         try:
-            self._reply = services.post_score(self._course, url, self._user, delivery.score, delivery.comment, times)
+            self._reply = services.post_score(self._course, url, score)
         except LmsError as error:
             if error.step == "token" or 400 <= (error.reply.status or 0) < 500:  # It surely did not arrive.
                 with self._holding() as (_, cell, _):
@@ -102,11 +106,12 @@ class Courier:
             raise
         try:
             after = services.result(self._course, url, self._user)
-        except LmsError:
+        except LmsError as error:
             if replacing and quirks.may_ignore_scores(self._course.platform):
                 raise
+            self._heed(error)
             after = None
-        return self._confirm(before, after, times.stamp)
+        return self._confirm(before, after, score.stamp)
 
     def _confirm(self, before: Result, after: Result | None, stamp: datetime) -> str:
         """The LMS took the post. What it then shows is how later tries recognise a penalised or rescaled score."""
@@ -141,17 +146,14 @@ class Courier:
         if self._reply:
             entry.status, entry.reply = self._reply.status, self._reply.summary
         delivery.lms_score = self._seen.score if self._seen else None
-        wait = self._wait(delivery.failures)
-        if cause == "throttled":
-            db.execute(update(Platform).filter_by(id=delivery.platform_id).values(paused_until=now() + self._pause()))
         state = causes.CAUSES[cause].state
         if not delivery.latest and state != "delivered":
             return
         if delivery.queued_at != self._delivery.queued_at and delivery.latest:
             return  # Staff resent it during this try, perhaps having mended the cause.
         if state == "pending":
+            delivery.due_at = now() + self._wait(delivery.failures)
             delivery.failures += 1
-            delivery.due_at = now() + wait
             if now() - delivery.queued_at > timedelta(days=self._runtime.settings.retry_days):
                 cause = "gave_up"
         outbox.settle(delivery, cause)
@@ -161,11 +163,18 @@ class Courier:
         seconds = min(settings.retry_first_seconds * 2 ** min(failures, 40), settings.retry_longest_seconds)
         return timedelta(seconds=seconds * random.uniform(0.75, 1))
 
-    def _pause(self) -> timedelta:
-        """How long to leave the whole LMS alone."""
-        asked = self._reply.retry_after if self._reply else None
+    def _heed(self, error: LmsError) -> None:
+        """When the LMS is throttling, leave all of it alone, for as long as it asks."""
+        if causes.of(error) != "throttled":
+            return
+        asked = error.reply.retry_after
         seconds = self._runtime.settings.retry_first_seconds if asked is None else asked
-        return timedelta(seconds=min(max(seconds, 0), LONGEST_PAUSE_SECONDS))
+        until = now() + timedelta(seconds=min(seconds, LONGEST_PAUSE_SECONDS))
+        sooner = or_(Platform.paused_until.is_(None), Platform.paused_until < until)
+        with self._runtime.transaction() as db:
+            db.execute(
+                update(Platform).filter_by(id=self._delivery.platform_id).where(sooner).values(paused_until=until)
+            )
 
     @contextmanager
     def _holding(self) -> Iterator[tuple[Session, Cell, Delivery]]:

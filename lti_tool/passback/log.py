@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session, contains_eager, selectinload
 from lti_tool.errors import Refused
 from lti_tool.passback import outbox
 from lti_tool.passback.causes import CAUSES
+from lti_tool.tables.base import storable
 from lti_tool.tables.courses import Course, Link, Person
 from lti_tool.tables.passback import Cell, Delivery
 
@@ -23,7 +24,7 @@ VIEWS: dict[str, ColumnElement[bool]] = {
 
 def matches(search: str, *columns: ColumnElement[str]) -> ColumnElement[bool]:
     """Each word of `search` is in one of the columns."""
-    words = search.lower().split()[:10]
+    words = storable(search).lower().split()[:10]
     return and_(True, *(or_(*(func.lower(each).contains(word, autoescape=True) for each in columns)) for word in words))
 
 

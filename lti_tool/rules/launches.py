@@ -14,7 +14,7 @@ from lti_tool.lti.refusals import LaunchRefused
 from lti_tool.passback import outbox
 from lti_tool.rules import copies, courses, rosters
 from lti_tool.tables.base import digest, now
-from lti_tool.tables.courses import Course, Launch, Link, Person, Visit
+from lti_tool.tables.courses import Course, Launch, Link, Membership, Person, Visit
 from lti_tool.tables.platforms import Platform
 
 
@@ -40,19 +40,16 @@ def open_launch(db: Session, platform: Platform, claims: Claims, hours: float, w
     if claims.role == "guest":
         return None
 
-    link = None
-    if claims.resource_link and not claims.choosing_content:
+    link = reviewed = None
+    if claims.role == "staff":
+        rosters.request(db, course)
+        link, reviewed = _under_review(db, course, claims)
+    if link is None and claims.resource_link and not claims.choosing_content:
         link = _link(db, course, claims, claims.resource_link)
         copies.attach(db, link, claims, person)
         visit = get_or_create(db, Visit, link_id=link.id, person_id=person.id)
         visit.launched_at = now()
         visit.opens_at, visit.due_at, visit.closes_at = map(claims.time, ("unlock_at", "due_at", "lock_at"))
-    reviewed = None
-    if claims.role == "staff":
-        rosters.request(db, course)
-        if claims.message_type == "LtiSubmissionReviewRequest" and claims.for_user:
-            reviewed = courses.person_for(db, platform, claims.for_user.user_id)
-            courses.membership_for(db, course, reviewed)
 
     token, cookie = secrets.token_urlsafe(24), secrets.token_urlsafe(16) if with_cookie else ""
     launch = Launch(
@@ -74,6 +71,15 @@ def find(db: Session, token: str, cookie: str) -> Launch | None:
     live = select(Launch).filter_by(token_digest=digest(token)).join(Launch.course).join(Course.platform)
     launch = db.scalar(live.where(Platform.enabled))
     return launch if launch and launch.cookie_digest in ("", digest(cookie)) else None
+
+
+def _under_review(db: Session, course: Course, claims: Claims) -> tuple[Link | None, Person | None]:
+    """Only within this course: a teacher can make the LMS sign any ids."""
+    link, user = quirks.under_review(claims)
+    if not user or claims.choosing_content:
+        return None, None
+    member = select(Person).filter_by(lms_id=user).join(Membership).filter_by(course_id=course.id)
+    return db.scalar(select(Link).filter_by(course_id=course.id, lms_id=link)), db.scalar(member)
 
 
 def _course(db: Session, platform: Platform, claims: Claims) -> Course:

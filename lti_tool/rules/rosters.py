@@ -63,7 +63,9 @@ def _read_next(runtime: Runtime, platform_id: int) -> bool:
             listed |= {_store(db, course, member) for member in members[start : start + CHUNK]}
     with runtime.transaction() as db:
         for membership in db.scalars(select(Membership).filter_by(course_id=course.id, active=True)):
-            if membership.person_id not in listed and (membership.launched_at or started) <= started:
+            # Someone who has just launched is in the course, as a site administrator is without being enrolled.
+            just_launched = membership.launched_at and membership.launched_at > started - FRESH
+            if membership.person_id not in listed and not just_launched:
                 membership.active = False
         db.execute(done.values(roster_read_at=now()))
     return True

@@ -80,7 +80,7 @@ class Link(Base):
     """Totals go to the activity's gradebook column, to one that Keymark makes, or nowhere."""
     line_item_url: Mapped[str] = mapped_column(default="")
     column_leased_until: Mapped[datetime] = mapped_column(default=now)
-    """Creating a column twice makes two, so one worker at a time may look for it."""
+    """Creating a column twice makes two, so one worker at a time may look for a course's columns."""
 
     course: Mapped[Course] = relationship()
 
