@@ -26,9 +26,9 @@ Part = TypeVar("Part")
 class Runtime:
     """Creating one migrates the database and, on first start, generates the secret and the signing key."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, local_url: str = "http://localhost:8000") -> None:
         self.settings = settings
-        self.public_url = settings.public_url or "http://localhost:8000"
+        self.public_url = settings.public_url or local_url
         self.stopping = threading.Event()
 
         try:

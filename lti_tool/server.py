@@ -31,7 +31,7 @@ class Server:
         self.port: int = listener.getsockname()[1]
         self.url = settings.public_url or f"http://localhost:{self.port}"
         try:
-            self.runtime = Runtime(settings.model_copy(update={"public_url": self.url}))
+            self.runtime = Runtime(settings, self.url)
         except BaseException:
             listener.close()
             raise

@@ -124,9 +124,10 @@ def running_postgres():
 
 @contextmanager
 def running_redis(folder):
-    """Yields a `Process` with a `.url`."""
+    """Yields a `Process` with a `.url` and a `.ready()`."""
     port = free_port()
     command = [program("redis-server", "valkey-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
     with Process(command, folder / "redis.log", cwd=folder) as process:
         process.url = f"redis://127.0.0.1:{port}/0"
-        yield process.until(lambda: listening(port))
+        process.ready = lambda: listening(port)
+        yield process.until(process.ready)

@@ -22,6 +22,7 @@ from lti_tool.tables.platforms import Platform
 MAX_PAGES = 2000
 _GRADES = (names.RESULTS, names.SCORE)
 Item = TypeVar("Item", bound=Message)
+Pages = Iterator[tuple[Reply, list[Item]]]
 
 
 class Token(Message):
@@ -117,13 +118,15 @@ class Services:
         reply = self._http.call("token", "POST", platform.token_url, data=form)
         return _parse(Token, reply.json(), "token", replace(reply, body=b"with no usable access token"))
 
-    def result(self, course: Course, line_item_url: str, user: str) -> Result:
-        """One student's result, with no score if the gradebook has none."""
-        found = self._results(course, line_item_url, {"user_id": user})
-        return next((result for result in found if result.user == user), Result.model_validate({"userId": user}))
+    def result(self, course: Course, line_item_url: str, user: str) -> tuple[Result, Reply]:
+        """One student's result, with no score if the gradebook has none, and the reply that said so."""
+        for reply, results in self._results(course, line_item_url, {"user_id": user}):
+            if found := next((result for result in results if result.user == user), None):
+                return found, reply
+        return Result.model_validate({"userId": user}), reply
 
     def results(self, course: Course, line_item_url: str) -> dict[str, Result]:
-        return {result.user: result for result in self._results(course, line_item_url, _page_size(course))}
+        return {result.user: result for result in _all(self._results(course, line_item_url, _page_size(course)))}
 
     def post_score(self, course: Course, line_item_url: str, score: Score) -> Reply:
         """Always a full score: any other kind erases the grade in both Moodle and Canvas."""
@@ -143,7 +146,7 @@ class Services:
     def line_items(self, course: Course) -> list[LineItem]:
         scope = names.LINE_ITEMS if names.LINE_ITEMS in course.scopes else names.LINE_ITEMS_READ
         kind = "application/vnd.ims.lis.v2.lineitemcontainer+json"
-        return list(self._list("column", course, (scope,), course.line_items_url, kind, LineItem, _page_size(course)))
+        return _all(self._pages("column", course, (scope,), course.line_items_url, kind, LineItem, _page_size(course)))
 
     def create_line_item(self, course: Course, label: str, resource_id: str, tag: str) -> LineItem:
         kind = "application/vnd.ims.lis.v2.lineitem+json"
@@ -156,13 +159,13 @@ class Services:
 
     def members(self, course: Course) -> list[Member]:
         kind = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
-        return list(self._list("roster", course, (names.ROSTER,), course.roster_url, kind, Member, {}, "members"))
+        return _all(self._pages("roster", course, (names.ROSTER,), course.roster_url, kind, Member, {}, "members"))
 
-    def _results(self, course: Course, line_item_url: str, query: dict[str, str]) -> Iterator[Result]:
+    def _results(self, course: Course, line_item_url: str, query: dict[str, str]) -> Pages[Result]:
         url, kind = quirks.service_url(line_item_url, "results"), "application/vnd.ims.lis.v2.resultcontainer+json"
-        return self._list("read", course, _GRADES, url, kind, Result, query)
+        return self._pages("read", course, _GRADES, url, kind, Result, query)
 
-    def _list(
+    def _pages(
         self,
         step: str,
         course: Course,
@@ -172,14 +175,14 @@ class Services:
         model: type[Item],
         query: dict[str, str],
         inside: str = "",
-    ) -> Iterator[Item]:
+    ) -> Pages[Item]:
         for _ in range(MAX_PAGES):
             reply = self._call(step, course, scopes, "GET", url, params=query, headers={"Accept": kind})
             page = reply.json()
             items = page.get(inside) if isinstance(page, dict) else page
             if not isinstance(items, list):
                 raise LmsError(step, reply)
-            yield from (_parse(model, item, step, reply) for item in items)
+            yield reply, [_parse(model, item, step, reply) for item in items]
             if not reply.next_url:
                 return
             if urlsplit(reply.next_url)[:2] != urlsplit(url)[:2]:
@@ -205,6 +208,10 @@ class Services:
                 token = self.request_token(platform, scopes, course.deployment)
                 cached.token, cached.until = token.access_token, time.monotonic() + 0.9 * token.expires_in
             return cached.token
+
+
+def _all(pages: Pages[Item]) -> list[Item]:
+    return [item for _, items in pages for item in items]
 
 
 def _page_size(course: Course) -> dict[str, str]:

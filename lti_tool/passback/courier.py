@@ -79,7 +79,8 @@ class Courier:
         if not (url := columns.find(self._runtime, self._link)):
             return "no_column"
         self._step = "read"
-        before = self._seen = services.result(self._course, url, self._user)
+        before, self._reply = services.result(self._course, url, self._user)
+        self._seen = before
 
         with self._holding() as (_, cell, current):
             if cause := ownership.judge(cell, current, before) or (None if current.latest else "replaced"):
@@ -105,7 +106,7 @@ class Courier:
                     cell.unconfirmed = doubtful
             raise
         try:
-            after = services.result(self._course, url, self._user)
+            after = services.result(self._course, url, self._user)[0]
         except LmsError as error:
             if replacing and quirks.may_ignore_scores(self._course.platform):
                 raise

@@ -15,6 +15,7 @@ from lti_tool.tables.courses import Course, Link, Person
 from lti_tool.tables.passback import Cell, Delivery
 
 PAGE_SIZE = 50
+CHUNK = 500
 VIEWS: dict[str, ColumnElement[bool]] = {
     "waiting": and_(Delivery.state == "pending", Delivery.failures == 0),
     "failing": or_(Delivery.state == "failed", and_(Delivery.state == "pending", Delivery.failures > 0)),
@@ -97,11 +98,12 @@ def find(db: Session, scope: Filter, delivery_id: int) -> Delivery:
 
 
 def resend(db: Session, chosen: Filter, ids: list[int] | None) -> int:
-    """Queue the latest total of each cell with a matching delivery. Commits, to hold one cell's lock at a time."""
+    """Queue the latest total of each cell with a matching delivery. Commits in chunks, so as not to hold up marking."""
     query = chosen.apply(select(Delivery.cell_id)).distinct()
+    cell_ids = db.scalars(query if ids is None else query.where(Delivery.id.in_(ids))).all()
     resent = 0
-    for cell_id in db.scalars(query if ids is None else query.where(Delivery.id.in_(ids))).all():
-        resent += outbox.resend(db, db.get_one(Cell, cell_id))
+    for start in range(0, len(cell_ids), CHUNK):
+        resent += outbox.resend(db, cell_ids[start : start + CHUNK])
         db.commit()
     return resent
 
@@ -113,7 +115,7 @@ def export(db: Session, chosen: Filter) -> Iterator[list[object]]:
         *("gradebook score", "submitted", "queued", "finished", "tried", "step", "status", "reply", "cause", "remedy"),
     ]
     before = None
-    while deliveries := page(db, chosen, before, size=500):
+    while deliveries := page(db, chosen, before, size=CHUNK):
         for each in deliveries:
             link, person = each.cell.link, each.cell.person
             row: list[object] = [each.id, link.course.platform.name, link.course.title, link.title, person.label]

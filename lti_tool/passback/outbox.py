@@ -3,6 +3,7 @@
 Every change to a cell or its deliveries is made under the cell's lock.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import urlsplit
@@ -10,7 +11,7 @@ from urllib.parse import urlsplit
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from lti_tool.database import get_or_create, lock, wake
+from lti_tool.database import changed, get_or_create, lock, wake
 from lti_tool.errors import Refused
 from lti_tool.passback.causes import CAUSES
 from lti_tool.rules import courses
@@ -71,15 +72,16 @@ def settle(delivery: Delivery, cause: str) -> None:
     delivery.finished_at = None if delivery.state == "pending" else now()
 
 
-def resend(db: Session, cell: Cell) -> bool:
-    """Queue the cell's latest total again, if it has one. The gradebook is read first, as for any delivery."""
-    delivery = latest(db, lock(db, cell))
-    if delivery is None:
-        return False
-    delivery.state, delivery.cause, delivery.failures, delivery.finished_at = "pending", "", 0, None
-    delivery.queued_at = delivery.due_at = now()
+def resend(db: Session, cell_ids: Sequence[int]) -> int:
+    """Queue these cells' latest totals again, and count them. The gradebook is read first, as for any delivery."""
+    # On SQLite this locks nothing, and the update takes the lock.
+    in_order = select(Cell.id).where(Cell.id.in_(cell_ids)).order_by(Cell.link_id, Cell.person_id)
+    db.execute(in_order.with_for_update(key_share=True))
     wake(db, "deliver")
-    return True
+    again = update(Delivery).where(Delivery.cell_id.in_(cell_ids), Delivery.latest)
+    return changed(
+        db, again.values(state="pending", cause="", failures=0, finished_at=None, queued_at=now(), due_at=now())
+    )
 
 
 def resolve(db: Session, delivery: Delivery, keep: bool, seen: float | None) -> None:
@@ -91,7 +93,7 @@ def resolve(db: Session, delivery: Delivery, keep: bool, seen: float | None) -> 
     if keep:
         settle(delivery, "kept")
     else:
-        resend(db, cell)
+        resend(db, [cell.id])
 
 
 def move_column(db: Session, link: Link, grading: str, url: str) -> None:
@@ -101,9 +103,10 @@ def move_column(db: Session, link: Link, grading: str, url: str) -> None:
     link.grading, link.line_item_url = grading, url
     if not moved:
         return
-    for cell in db.scalars(select(Cell).filter_by(link_id=link.id).order_by(Cell.person_id)).all():
-        if grading == "none":
+    cells = db.scalars(select(Cell).filter_by(link_id=link.id).order_by(Cell.person_id)).all()
+    if grading == "none":
+        for cell in cells:
             record(db, lock(db, cell), None)
-        else:
-            resend(db, cell)
+    elif cells:
+        resend(db, [cell.id for cell in cells])
     db.execute(update(Cell).filter_by(link_id=link.id).values(kept_score=None, replace_score=None))

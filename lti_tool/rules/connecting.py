@@ -16,7 +16,7 @@ from lti_tool.tables.base import digest, now
 from lti_tool.tables.platforms import Invitation, Platform
 
 
-def register(runtime: Runtime, invitation: str, configuration_url: str, token: str) -> Platform:
+def register(runtime: Runtime, public_url: str, invitation: str, configuration_url: str, token: str) -> Platform:
     """Nothing is fetched without a good invitation. One that fails leaves it unused, so that it can be tried again."""
     if not _mark(runtime, invitation, used=True):
         raise Refused(
@@ -25,7 +25,7 @@ def register(runtime: Runtime, invitation: str, configuration_url: str, token: s
             403,
         )
     try:
-        return _register(runtime, configuration_url, token)
+        return _register(runtime, public_url, configuration_url, token)
     except Exception:
         _mark(runtime, invitation, used=False)
         raise
@@ -37,7 +37,7 @@ def _mark(runtime: Runtime, invitation: str, used: bool) -> int:
         return changed(db, update(Invitation).where(*valid).values(used=used))
 
 
-def _register(runtime: Runtime, url: str, token: str) -> Platform:
+def _register(runtime: Runtime, public_url: str, url: str, token: str) -> Platform:
     if not url:
         raise Refused("Do not open this link yourself: paste it into your LMS as the tool's registration URL.")
     _check(url)
@@ -54,7 +54,7 @@ def _register(runtime: Runtime, url: str, token: str) -> Platform:
             "token_audience": "" if found.canvas else found.authorization_server,
         }
     )
-    made = registration.register(runtime.http, found, token, runtime.public_url)
+    made = registration.register(runtime.http, found, token, public_url)
     with runtime.transaction() as db:
         if platforms.find(db, details.issuer, made.client_id):
             raise Refused("An LMS with this issuer and client ID is already registered, and was left as it is.", 409)

@@ -4,6 +4,7 @@ Those pages live under /s/<token>/. The token in the address makes reloading wor
 apart, and is the CSRF token too, since no other site can know it.
 """
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -42,6 +43,12 @@ def close_db(_: BaseException | None = None) -> None:
 def from_script() -> bool:
     """Whether errors should come as `{"error": message}` and not as a page."""
     return request.headers.get("X-Requested-With") == "fetch" or request.path.startswith("/api/")
+
+
+def public_url() -> str:
+    """With none set, this machine's own names all work, so that a trial may use localhost or 127.0.0.1."""
+    local = re.fullmatch(r"(localhost|127\.0\.0\.1|\[::1\]):\d+", request.host)
+    return f"http://{request.host}" if local and runtime.settings.public_url is None else runtime.public_url
 
 
 def link() -> Link:

@@ -11,7 +11,7 @@ from lti_tool.lti.refusals import CAUSES, LaunchRefused
 from lti_tool.rules import connecting, launches, logins
 from lti_tool.tables.platforms import Login
 from lti_tool.views import cookies
-from lti_tool.views.access import LAUNCH_COOKIE, db, runtime
+from lti_tool.views.access import LAUNCH_COOKIE, db, public_url, runtime
 
 blueprint = Blueprint("lti", __name__, url_prefix="/lti")
 
@@ -34,7 +34,7 @@ def _explain(refusal: LaunchRefused) -> str:
 
 @blueprint.route("/login", methods=["GET", "POST"])
 def login() -> Response:
-    begun = logins.begin(db, request.values, f"{runtime.public_url}/lti/launch")
+    begun = logins.begin(db, request.values, f"{public_url()}/lti/launch")
     db.commit()
     # In a frame, a script must first find somewhere to keep the proof. Afterwards is too late for a new window,
     # since Moodle's message hint works once.
@@ -62,7 +62,7 @@ def launch() -> ResponseReturnValue:
         if "proof" not in request.form:
             return _storage_page("lti/launch.html", login)
         # Whoever began a login knows its proof, so it counts only from our own page, which read it from the LMS.
-        proof = request.form["proof"] if request.origin == runtime.public_url else ""
+        proof = request.form["proof"] if request.origin == public_url() else ""
     logins.use(db, login, proof)
     claims = validation.validate(login, request.form["id_token"], runtime.key_sets)
 
@@ -115,7 +115,7 @@ def key_set() -> dict[str, Any]:
 
 @blueprint.get("/canvas.json")
 def canvas_key() -> dict[str, Any]:
-    return registration.canvas_key(runtime.public_url)
+    return registration.canvas_key(public_url())
 
 
 @blueprint.get("/register")
@@ -123,4 +123,6 @@ def register() -> str:
     invitation, url, token = (
         request.args.get(name, "") for name in ("invite", "openid_configuration", "registration_token")
     )
-    return render_template("lti/registered.html", platform=connecting.register(runtime, invitation, url, token))
+    return render_template(
+        "lti/registered.html", platform=connecting.register(runtime, public_url(), invitation, url, token)
+    )

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from lti_tool.errors import Refused
 from lti_tool.lti import deep_linking, names
 from lti_tool.rules import copies, quizzes
-from lti_tool.views.access import db, launch, launch_blueprint, link, runtime
+from lti_tool.views.access import db, launch, launch_blueprint, link, public_url, runtime
 
 blueprint = launch_blueprint("placing", "staff")
 
@@ -45,9 +45,7 @@ def place(quiz_id: int) -> str:
     quiz, grading = quizzes.in_course(db, launch.course_id, quiz_id), request.form.get("grading", _choices()[0])
     if grading not in _choices():
         raise Refused("The LMS does not offer that kind of grading here.")
-    return _reply(
-        [deep_linking.item(_request(), f"{runtime.public_url}/lti/launch", quiz.title, quiz.content_id, grading)]
-    )
+    return _reply([deep_linking.item(_request(), f"{public_url()}/lti/launch", quiz.title, quiz.content_id, grading)])
 
 
 @blueprint.post("/choose/cancel")

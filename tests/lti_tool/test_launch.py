@@ -144,6 +144,14 @@ def test_a_login_without_a_client_id_works_only_when_it_is_not_a_guess(campus, n
     assert campus.client().get("/lti/login", query_string=fields).status_code == 400
 
 
+def test_with_no_public_url_only_this_machines_names_are_echoed(server, campus):
+    def launch_url(host):
+        return campus.client().get("/lti/canvas.json", headers={"Host": host}).json["target_link_uri"]
+
+    assert launch_url(f"127.0.0.1:{server.port}") == f"http://127.0.0.1:{server.port}/lti/launch"
+    assert launch_url("other.example:8000") == campus.tool.launch_url
+
+
 def test_two_tabs_do_not_mix_and_each_reloads(campus):
     student, client = campus.add_student(), campus.client()
     activities = [campus.add_quiz(title=title)[1] for title in ("First quiz", "Second quiz")]

@@ -69,6 +69,10 @@ def test_a_teachers_edit_is_kept_through_new_totals_and_resends(either, graded):
     either.admin().post("/deliveries/resend", all="yes")
     either.deliver()
     assert (student.outcome, student.deliveries[-1].lms_score) == (("conflict", "edited"), 80)
+    assert (either.rows(DeliveryTry)[-1].status, '"resultScore": 8' in either.rows(DeliveryTry)[-1].reply) == (
+        200,
+        True,
+    )
     student.decide("keep")
     assert student.send(70).outcome == ("kept", "kept")
     assert (student.grade, len(student.posts)) == (8, 1)

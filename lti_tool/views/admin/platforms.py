@@ -9,7 +9,7 @@ from sqlalchemy import select
 from lti_tool.errors import Refused
 from lti_tool.rules import connecting, platforms
 from lti_tool.tables.platforms import Platform
-from lti_tool.views.access import db, runtime
+from lti_tool.views.access import db, public_url, runtime
 
 blueprint = Blueprint("platforms", __name__)
 
@@ -17,14 +17,14 @@ blueprint = Blueprint("platforms", __name__)
 @blueprint.get("/platforms")
 def index(invitation: str = "") -> str:
     known = db.scalars(select(Platform).order_by(Platform.name)).all()
-    return render_template("admin/platforms.html", platforms=known, url=runtime.public_url, invitation=invitation)
+    return render_template("admin/platforms.html", platforms=known, url=public_url(), invitation=invitation)
 
 
 @blueprint.post("/invitations")
 def invite() -> str:
     token = platforms.invite(db)
     db.commit()
-    return index(f"{runtime.public_url}/lti/register?invite={token}")
+    return index(f"{public_url()}/lti/register?invite={token}")
 
 
 @blueprint.route("/platforms/new", methods=["GET", "POST"])
@@ -69,6 +69,4 @@ def _page(platform: Platform | None, **values: Any) -> str:
     if platform and "fields" not in values:
         values["fields"] = {name: getattr(platform, name, "") for name in platforms.Details.model_fields}
         values["fields"]["deployments"] = "\n".join(each.lms_id for each in platform.deployments)
-    return render_template(
-        "admin/platform.html", platform=platform, url=runtime.public_url, **({"fields": {}} | values)
-    )
+    return render_template("admin/platform.html", platform=platform, url=public_url(), **({"fields": {}} | values))
