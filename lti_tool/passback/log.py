@@ -25,8 +25,12 @@ VIEWS: dict[str, ColumnElement[bool]] = {
 
 def matches(search: str, *columns: ColumnElement[str]) -> ColumnElement[bool]:
     """Each word of `search` is in one of the columns."""
-    words = storable(search).lower().split()[:10]
-    return and_(True, *(or_(*(func.lower(each).contains(word, autoescape=True) for each in columns)) for word in words))
+    found = (or_(*(func.lower(each).contains(word, autoescape=True) for each in columns)) for word in _words(search))
+    return and_(True, *found)
+
+
+def _words(search: str) -> list[str]:
+    return storable(search).lower().split()[:10]
 
 
 def person_columns() -> list[ColumnElement[str]]:
@@ -61,7 +65,13 @@ class Filter:
             query = query.where(Delivery.created_at >= self.since)
         if self.until:
             query = query.where(Delivery.created_at < self.until)
-        return query.where(matches(self.search, *person_columns(), Link.title.expression, Course.title.expression))
+        for word in _words(self.search):  # Searching people and activities first spares a search of every delivery.
+            people = select(Person.id).where(matches(word, *person_columns()))
+            links = select(Link.id).join(Course).where(matches(word, Link.title.expression, Course.title.expression))
+            query = query.where(
+                or_(Cell.person_id.in_(people.correlate(None)), Cell.link_id.in_(links.correlate(None)))
+            )
+        return query
 
 
 @dataclass(frozen=True)

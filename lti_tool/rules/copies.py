@@ -84,9 +84,10 @@ def requests_to(db: Session, course: Course) -> list[tuple[CopyRequest, Quiz]]:
     return [(request, quiz) for request, quiz in db.execute(query.order_by(CopyRequest.id))]
 
 
-def decide(db: Session, course: Course, request_id: int, approve: bool) -> None:
+def decide(db: Session, course: Course, request_id: int, made_at: str, approve: bool) -> None:
+    """`made_at` pins the request that staff saw: SQLite may give its id to a later one, for another quiz."""
     found = next((pair for pair in requests_to(db, course) if pair[0].id == request_id), None)
-    if found is None:
+    if found is None or found[0].created_at.isoformat() != made_at:
         raise Refused("That request has already been settled.", 404)
     request, quiz = found
     if not approve:

@@ -69,7 +69,9 @@ def empty() -> ResponseReturnValue:
 
 @blueprint.post("/copy-requests/<int:request_id>")
 def decide(request_id: int) -> ResponseReturnValue:
-    copies.decide(db, launch.course, request_id, approve=request.form.get("decision") == "approve")
+    copies.decide(
+        db, launch.course, request_id, request.form.get("made_at", ""), request.form.get("decision") == "approve"
+    )
     db.commit()
     return redirect(url_for("teacher.home") if launch.link else url_for(".choose"), 303)
 

@@ -2,10 +2,12 @@
 
 import pytest
 from playwright.sync_api import expect
+from sqlalchemy import update
 
 from lti_tool.rules import platforms
 from lti_tool.server import Server
 from lti_tool.settings import Settings
+from lti_tool.tables.base import now
 from lti_tool.tables.courses import Launch
 from lti_tool.tables.platforms import Platform
 from tests.campus import ICE
@@ -79,6 +81,19 @@ def test_with_neither_a_new_window_is_offered(web, no_framed_cookies, connect, n
     with page.expect_popup() as opened:
         page.frame_locator("#tool").get_by_role("button", name="Open in a new window").click()
     expect(opened.value.get_by_text(ICE.question)).to_be_visible()
+
+
+def test_an_expired_launch_keeps_the_typed_answer(web, connect, new_page):
+    page = visit(connect(web.runtime), new_page)
+    quiz = page.frame_locator("#tool")
+    quiz.get_by_role("textbox").fill("A long and careful answer")
+    with web.runtime.transaction() as db:
+        db.execute(update(Launch).values(expires_at=now()))
+    quiz.get_by_role("button", name="Check").click()
+    expect(quiz.get_by_role("alert")).to_contain_text("Open the activity again")
+    expect(quiz.get_by_role("textbox")).to_have_value("A long and careful answer")
+    page.reload()
+    expect(quiz.get_by_role("textbox")).to_have_value("A long and careful answer")
 
 
 def test_dynamic_registration_finishes_in_the_lmss_dialog(web, connect, new_page):

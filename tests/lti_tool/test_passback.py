@@ -1,5 +1,6 @@
 """One score's way to the gradebook, against each LMS's rules."""
 
+import random
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -10,6 +11,7 @@ from lti_tool.tables.base import now
 from lti_tool.tables.passback import Cell, Delivery, DeliveryTry
 from lti_tool.tables.platforms import Platform
 from lti_tool.tasks.lanes import Lanes
+from tests.lms import FAULTS
 from tests.services import eventually
 
 
@@ -53,6 +55,26 @@ def test_a_post_whose_reply_was_lost_is_not_taken_for_a_teachers_edit(either, gr
     student = graded(either).send(10).send(20).send(30).send(40)
     assert (student.outcome, student.grade) == (("delivered", "accepted"), 40)
     assert student.column.cells[student.user.id].submissions <= 1
+
+
+def test_any_run_of_totals_faults_and_edits_ends_with_the_last_edit_or_else_the_last_total(either, graded):
+    draw, faults = random.Random(4), either.lms.faults
+    faults.stall_seconds = 0
+    activity = either.add_quiz()[1]
+    for seed in range(6):
+        student, edit = graded(either, activity), None
+        faults.fail_randomly(0.4, FAULTS, seed=seed)
+        for _ in range(5):
+            total = draw.choice([0, 25, 50, 100])
+            student.queue(total).campus.retry()
+            if draw.random() < 0.12:
+                edit = draw.choice([10, 90])
+                either.lms.edit_grade(student.column, student.user, edit)
+        faults.heal()
+        either.retry()
+        assert student.grade == (total if edit is None else edit), seed
+        assert student.outcome[0] in ("delivered", "conflict"), seed
+        assert student.column.cells[student.user.id].submissions <= 1, seed
 
 
 def test_a_409_is_settled_by_reading_again(campus, graded):

@@ -119,11 +119,14 @@ def test_anyone_else_needs_the_sources_approval(campus, decision):
     theirs = campus.open(visitor, imported)
     assert "belong to another course" in words(theirs.first_page())
 
-    path = f"/copy-requests/{campus.rows(CopyRequest)[0].id}"
-    assert theirs.post(path, decision="approve").status_code == 404
+    [asked] = campus.rows(CopyRequest)
+    path, made_at = f"/copy-requests/{asked.id}", asked.created_at.isoformat()
+    assert theirs.post(path, decision="approve", made_at=made_at).status_code == 404
     owner = campus.open(campus.teacher, activity)
     assert "Visiting Teacher asks for a copy" in words(owner.first_page())
-    owner.post(path, decision=decision)
+    assert made_at in owner.first_page().text
+    assert owner.post(path, decision=decision, made_at="earlier").status_code == 404
+    owner.post(path, decision=decision, made_at=made_at)
     assert sees_questions(campus, visitor, imported) == (decision == "approve")
     assert "asks for a copy" not in words(owner.first_page())
 
