@@ -133,11 +133,13 @@ def train(
     from grader.models.saca import Architecture
     from grader.training.loop import Schedule
     from grader.training.recipe import train_model
+    from grader.training.sources import read_corpus
 
     architecture = Architecture(
         structured_attention="structured-attention" not in without, key_information="key-information" not in without
     )
-    train_model(data, out, architecture, Schedule(epochs=epochs or Schedule.epochs, limit=limit, seed=seed))
+    corpora = [read_corpus(folder) for folder in data]
+    train_model(corpora, out, architecture, Schedule(epochs=epochs or Schedule.epochs, limit=limit, seed=seed))
 
 
 COMMANDS = [grade, evaluate, train]

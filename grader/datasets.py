@@ -12,7 +12,6 @@ from grader.errors import InputError
 from grader.files import parse, read_questions, read_table
 from grader.schema import Answer, Example, Label, Question, Status
 
-
 A = TypeVar("A", bound=Answer)
 
 

@@ -32,8 +32,8 @@ class Scaling:
 class Calibration:
     """Fitted on questions that the network was not trained on."""
 
-    given: Scaling = Scaling()  # noqa: RUF009
-    derived: Scaling = Scaling()  # noqa: RUF009
+    given: Scaling = Scaling()
+    derived: Scaling = Scaling()
     confidence: tuple[float, float] = (1.0, 0.0)
     """Slope and intercept, on the log-odds."""
     review_below: float = 0.75

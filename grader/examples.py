@@ -12,8 +12,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from grader.key_points import Rubric
+from grader.models.saca import CONTRADICTED, COVERED, MISSING, PARTLY
 from grader.outcomes import VERDICTS, Mark, Marks, minimise
-from grader.schema import Example
+from grader.schema import Example, Label
+from grader.scoring import tally
 
 
 @dataclass(frozen=True)
@@ -49,16 +51,35 @@ def mark_of(example: Example) -> Mark:
 
 def insist(rubrics: Sequence[Rubric], logits: Tensor, mark: Mark) -> Tensor:
     """The logits, moved as little as it takes to agree with a mark given to this very answer."""
+    if not mark.points and mark.score is not None:
+        mark = _points_for(rubrics, logits, mark.score, mark.labels)
     marks, softened = Marks([rubrics], [mark]), logits.log_softmax(1).clamp(min=-5)
     return softened + minimise(
         lambda change: marks.loss(softened + change) + 0.001 * change.square().sum(), torch.zeros_like(logits)
     )
 
 
+def _points_for(rubrics: Sequence[Rubric], logits: Tensor, score: float, labels: tuple[Label, ...]) -> Mark:
+    """Covers the likeliest key points, as many as come nearest to the score. Only a score of 1 gives full marks."""
+    options, first = [], 0
+    for rubric in rubrics:
+        count = len(rubric.key_points)
+        likeliest = logits[first : first + count].softmax(1)[:, COVERED].argsort(descending=True).tolist()
+        for covered in (likeliest[:size] for size in range(count + 1)):
+            earned, _ = tally(
+                rubric.key_points, rubric.groups, ["covered" if n in covered else "missing" for n in range(count)]
+            )
+            if earned < 1:
+                options.append((abs(earned - score), {first + place for place in covered}))
+        first += count
+    _, chosen = min(options, key=lambda option: option[0])
+    return Mark([(COVERED,) if place in chosen else (PARTLY, MISSING, CONTRADICTED) for place in range(first)], labels)
+
+
 class Lessons:
     def __init__(
         self, rubrics: Sequence[Rubric], seen: Sequence[Seen], marks: Sequence[Mark], likeness: Likeness = Likeness()
-    ) -> None:  # noqa: B008
+    ) -> None:
         self._likeness = likeness
         self._summaries, self._gists, self._terms = _features(seen)
         loss = Marks([rubrics] * len(seen), marks).loss

@@ -7,7 +7,8 @@ from grader.schema import MAX_KEY_POINTS, Group, KeyPoint, Question
 from grader.text.words import content_stems, split_words
 
 _COUNTS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
-_COUNT = rf"(?P<count>{'|'.join(_COUNTS)}|[1-6])\b(?!\s*(?:-|to|or)\s*\w+\s+sentence|\s+(?:\w+\s)?(?:sentence|word|line)|[.,]\d)"
+_LENGTH = r"\s*(?:-|to|or)\s*\w+\s+sentence|\s+(?:\w+\s)?(?:sentence|word|line)"  # "in two sentences" is no choice
+_COUNT = rf"(?P<count>{'|'.join(_COUNTS)}|[1-6])\b(?!{_LENGTH}|[.,]\d)"
 _CHOICE = re.compile(
     r"\b(?:any|(?:give|name|state|list|describe|identify|suggest|mention|outline|provide|explain|discuss|what\s(?:are|is))"
     rf"(?:\s(?:briefly|at\sleast|just|only))?)\s{_COUNT}",

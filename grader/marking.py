@@ -12,8 +12,8 @@ from grader.decisions import Calibration
 from grader.judging import Judge
 from grader.models.base import base_tokenizer, base_weights
 from grader.models.folder import SHIPPED, load_model
-from grader.models.running import Runner, choose_device
-from grader.models.saca import EMBEDDINGS, SacaKi
+from grader.models.running import CpuRunner, Runner, choose_device
+from grader.models.saca import EMBEDDINGS
 from grader.reading import Lexicon
 from grader.schema import Alignment, Answer, PointResult, Question, Result
 
@@ -41,10 +41,9 @@ class Grader:
         stored = load_model(Path(model_dir or SHIPPED))
         architecture = stored.card.architecture
         base = base_weights(architecture)
-        network = SacaKi(architecture, base)
-        network.load_state_dict(stored.weights)
+        runner = CpuRunner(stored, base) if target.type == "cpu" else Runner(stored, base, target)
         lexicon = Lexicon(base_tokenizer(architecture), base[EMBEDDINGS], word_vectors)
-        return cls(Runner(network, target), lexicon, stored.card.calibration, stored.version)
+        return cls(runner, lexicon, stored.card.calibration, stored.version)
 
     def grade(
         self,

@@ -63,7 +63,7 @@ class Layer(nn.Module):
         self.mix_norm, self.norm = _norm(base, f"{name}.attention.output"), _norm(base, f"{name}.output")
         # The query and key of each relative position. They take no update, so they are worked out once.
         query, key, _ = _heads(functional.linear(relative[None], self.project.weight, self.project.bias))
-        self.offsets = nn.Buffer(torch.stack([query / _SCALE, key]).mT.contiguous(), persistent=False)
+        self.offsets = nn.Buffer(torch.stack([query / _SCALE, key]), persistent=False)
 
     def forward(
         self, states: Tensor, memory: Tensor, used: Tensor, buckets: Tensor, barred: Tensor
@@ -72,9 +72,11 @@ class Layer(nn.Module):
         query, keys_and_values = _heads(self.project(states)).split([1, 2])
         query = query.squeeze(0) / _SCALE
         key, value = torch.cat([memory, keys_and_values], 3).unbind()
-        offset_query, offset_key = self.offsets.index_select(4, used).unbind()
-        scores = query @ key.mT + barred
-        scores = scores + (query @ offset_key).gather(3, buckets) + (key @ offset_query).gather(3, buckets.mT).mT
+        offset_query, offset_key = (table.index_select(2, used).transpose(2, 3) for table in self.offsets.unbind())
+        scores = query @ key.transpose(2, 3) + barred
+        scores = (
+            scores + (query @ offset_key).gather(3, buckets) + (key @ offset_query).transpose(2, 3).gather(2, buckets)
+        )
         attended = (scores.softmax(-1) @ value).transpose(1, 2).flatten(2)
         states = self.mix_norm(states + self.mix(attended))
         return self.norm(states + self.narrow(functional.gelu(self.widen(states)))), keys_and_values

@@ -32,6 +32,8 @@ class Stored:
     card: Card
     weights: dict[str, Tensor]
     version: str
+    weights_version: str
+    """Leaves out the calibration."""
 
 
 def save_model(folder: Path, card: Card, weights: dict[str, Tensor]) -> None:
@@ -46,8 +48,10 @@ def save_model(folder: Path, card: Card, weights: dict[str, Tensor]) -> None:
 def load_model(folder: Path) -> Stored:
     try:
         description, weights = (folder / _CARD).read_bytes(), (folder / _WEIGHTS).read_bytes()
-        version = hashlib.sha256(description + weights).hexdigest()[:12]
-        return Stored(Card.model_validate_json(description), load(weights), version)
+        card = Card.model_validate_json(description)
+        weights_version = hashlib.sha256(weights + card.architecture.revision.encode()).hexdigest()
+        version = hashlib.sha256(description + weights_version.encode()).hexdigest()[:12]
+        return Stored(card, load(weights), version, weights_version)
     except ValidationError as error:
         raise InputError(f"{folder / _CARD} is not a model that this Keymark can read: {explain(error)}") from None
     except (OSError, SafetensorError) as error:

@@ -6,6 +6,7 @@ entailment encoder in place of GloVe vectors.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import torch
@@ -29,7 +30,7 @@ class Architecture:
     base: str = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
     revision: str = "6f5cf0a2b59cabb106aca4c287eed12e357e90eb"
     rank: int = 32
-    tuned_layers: int = 9
+    tuned_layers: int = 12
     width: int = 192
     dropout: float = 0.1
     structured_attention: bool = True
@@ -47,7 +48,7 @@ class Output(NamedTuple):
 
 
 def _feed_forward(*sizes: int, dropout: float) -> nn.Sequential:
-    steps = zip(sizes, sizes[1:], strict=False)
+    steps = pairwise(sizes)
     return nn.Sequential(*(part for step in steps for part in (nn.Dropout(dropout), nn.Linear(*step), nn.GELU())))
 
 
@@ -81,12 +82,14 @@ class StructuredAttention(nn.Module):
 
 
 class SacaKi(nn.Module):
-    def __init__(self, architecture: Architecture, base: Mapping[str, Tensor]) -> None:
+    def __init__(
+        self, architecture: Architecture, base: Mapping[str, Tensor], encoder: nn.Module | None = None
+    ) -> None:
         super().__init__()
         self.architecture = architecture
         width, dropout = architecture.width, architecture.dropout
         self.embeddings = nn.Buffer(base[EMBEDDINGS], persistent=False)
-        self.encoder = Encoder(base, architecture.rank, architecture.tuned_layers)
+        self.encoder = encoder or Encoder(base, architecture.rank, architecture.tuned_layers)
         self.pool = adapted(base, ["pooler.dense"], architecture.rank)
         self.embed = _feed_forward(WIDTH + WORD_FEATURES, width, dropout=dropout)
         self.structure = StructuredAttention(width) if architecture.structured_attention else None

@@ -14,6 +14,8 @@ _CODE = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _OPERATOR = re.compile(r"[=+*/^√∫∑∂×÷≤≥\\]|(?<=[\d)])\s?[-−]\s?(?=[\w(])")
+# Plain working ("v = d/t = 20/4 = 5 m/s") can be judged by its result.
+_WORKING = re.compile(r"(?!.*[a-zA-Z)][\^²³].*=)[^√∫∑∂\\]*=\s?[-£$€]?\d[^\s=a-z]*(?:\s[^=]*)?", re.DOTALL)
 
 
 def suits(text: str) -> ReviewReason | None:
@@ -26,17 +28,9 @@ def obstacle(text: str, words: Sequence[Word], speller: Speller) -> ReviewReason
     prose = [word for word in words if word.text[0].isalpha() and len(word.text) > 2 and speller.knows(word)]
     if len(_CODE.findall(text)) * 8 > len(prose) and re.search(r"[(\[{<]|SELECT", text):
         return "code"
-    if len(_OPERATOR.findall(text)) >= max(3, len(prose) + 1) and _has_algebra(text):
+    if len(_OPERATOR.findall(text)) >= max(3, len(prose) + 1) and not _WORKING.fullmatch(text):
         return "formula"
     return "language" if _is_foreign(words, speller) else None
-
-
-def _has_algebra(text: str) -> bool:
-    """Plain working with a result ("20 / 4 = 5 m/s") can be judged by that result; symbols cannot."""
-    return (
-        re.search(r"[√∫∑∂\\]|(?<![^\W\d])(?<!\d\s)(?<!/)[a-zA-Z][)²³]?\s?[-+*^(]|[=+*(]\s?\d*[a-zA-Z]\b", text)
-        is not None
-    )
 
 
 def _is_foreign(words: Sequence[Word], speller: Speller) -> bool:

@@ -14,6 +14,8 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
+from grader.key_points import Rubric
+from grader.models.encoder import Encoder
 from grader.models.inputs import Item, collate, pad
 from grader.models.saca import EXTRA_CLAIM, NON_DOMAIN, Output, SacaKi
 from grader.outcomes import Marks
@@ -29,10 +31,9 @@ _CHECKPOINT_SECONDS = 120
 
 @dataclass(frozen=True)
 class Schedule:
-    epochs: int = 2
-    learning_rate: float = 5e-4
-    batch_tokens: int = 1024
-    batches_per_step: int = 2
+    epochs: int = 3
+    learning_rate: float = 1.2e-3
+    batch_tokens: int = 4096
     seed: int = 0
     limit: int | None = None
     """At most this many samples an epoch."""
@@ -41,7 +42,7 @@ class Schedule:
 @dataclass(frozen=True)
 class Prepared:
     sample: Sample
-    reader: Reader
+    rubrics: list[Rubric]
     item: Item
     evidence: list[list[int]]
     """For each key point and word of the answer: 1, 0 or unknown."""
@@ -59,12 +60,12 @@ def prepare(samples: Iterable[Sample], lexicon: Lexicon) -> list[Prepared]:
             for spans in sample.evidence or ()
         ]
         unknown = [[_UNKNOWN] * len(reading.words)] * len(reading.item.points)
-        prepared.append(Prepared(sample, readers[version], reading.item, evidence or unknown))
+        prepared.append(Prepared(sample, readers[version].rubrics, reading.item, evidence or unknown))
     return prepared
 
 
 def batches(prepared: Sequence[Prepared], tokens: int) -> Iterator[list[Prepared]]:
-    """Samples of like length, about `tokens` to a batch once padded. A few at a time share the reading of a question."""
+    """Samples of like length, about `tokens` to a batch once padded. A few share each reading of a question."""
     places: Counter[tuple[object, ...]] = Counter()
     runs = defaultdict(list)
     for each in prepared:
@@ -101,7 +102,7 @@ def _binary_loss(logits: Tensor, targets: Tensor) -> Tensor:
 
 
 def _loss(batch: Sequence[Prepared], output: Output) -> Tensor:
-    marks = Marks([each.reader.rubrics for each in batch], [each.sample.mark for each in batch], output.verdicts.device)
+    marks = Marks([each.rubrics for each in batch], [each.sample.mark for each in batch], output.verdicts.device)
     evidence = pad([row for each in batch for row in each.evidence], _UNKNOWN)
     flags = np.full((len(batch), 2), _UNKNOWN)
     for row, each in zip(flags, batch, strict=True):
@@ -113,29 +114,27 @@ def _loss(batch: Sequence[Prepared], output: Output) -> Tensor:
     return marks.loss(output.verdicts) + by_word.sum() + _binary_loss(output.flags, torch.from_numpy(flags)).sum()
 
 
-def _plan(corpora: Sequence[Corpus], lexicon: Lexicon, schedule: Schedule) -> list[list[Prepared]]:
-    """Every batch of the run, in order."""
-    random, plan = Random(schedule.seed), []
-    for _ in tqdm(range(schedule.epochs), desc="Preparing", unit="epoch"):
-        samples = [sample for corpus in corpora for sample in epoch_samples(corpus, random)]
-        random.shuffle(samples)
-        epoch = list(batches(prepare(samples[: schedule.limit], lexicon), schedule.batch_tokens))
-        plan += random.sample(epoch, len(epoch))
-    return plan
+def plan_epoch(corpora: Sequence[Corpus], lexicon: Lexicon, schedule: Schedule, epoch: int) -> list[list[Prepared]]:
+    random = Random(f"{schedule.seed} {epoch}")
+    samples = [sample for corpus in corpora for sample in epoch_samples(corpus, random)]
+    random.shuffle(samples)
+    planned = list(batches(prepare(samples[: schedule.limit], lexicon), schedule.batch_tokens))
+    return random.sample(planned, len(planned))
 
 
 def fit(network: SacaKi, corpora: Sequence[Corpus], lexicon: Lexicon, schedule: Schedule, checkpoint: Path) -> None:
     """Trains the network. Progress is kept in the file `checkpoint`, and taken up from there if it exists."""
     torch.manual_seed(schedule.seed)
-    plan = _plan(corpora, lexicon, schedule)
-    per_step = sum(map(len, plan)) / len(plan) * schedule.batches_per_step
+    epochs = tqdm(range(schedule.epochs), desc="Preparing", unit="epoch")
+    plan = [batch for epoch in epochs for batch in plan_epoch(corpora, lexicon, schedule, epoch)]
+    per_step = sum(map(len, plan)) / len(plan)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.01, fused=True)
     done, saved_at = 0, time.monotonic()
     if checkpoint.exists():
         done, weights, moments = torch.load(checkpoint, map_location="cpu")
         network.load_state_dict(weights)
         optimizer.load_state_dict(moments)
-    if _has_bfloat16(network.embeddings.device):
+    if isinstance(network.encoder, Encoder) and _has_bfloat16(network.embeddings.device):
         network.encoder.narrow_to(torch.bfloat16)
     network.train()
     losses: deque[Tensor] = deque(maxlen=100)
@@ -144,8 +143,6 @@ def fit(network: SacaKi, corpora: Sequence[Corpus], lexicon: Lexicon, schedule: 
         loss = _loss(batch, run(network, batch))
         (loss / per_step).backward()  # type: ignore[no-untyped-call]
         losses.append(loss.detach() / len(batch))
-        if count % schedule.batches_per_step and count < len(plan):
-            continue
         elapsed = (count - 0.5) / len(plan)
         optimizer.param_groups[0]["lr"] = schedule.learning_rate * min(elapsed / _WARM_UP, 1 - elapsed)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2.0)
