@@ -53,7 +53,7 @@ QUIZ = QuizDraft(
     title="Everyday science",
     questions=[
         QuestionDraft(marks=2, rubric=ICE),
-        QuestionDraft(marks=3, rubric=GLUCOSE),
+        QuestionDraft(marks=6, rubric=GLUCOSE),
         QuestionDraft(marks=2, rubric=DISSOLVING),
     ],
 )
@@ -63,7 +63,7 @@ def add_sample_course(lms: Lms, tool: Tool, db: Session, platform: Platform) -> 
     """Leaves the LMS and the tool as they would be had the teacher written the quiz and added it."""
     course = lms.add_course("Introduction to Science", "SCI 101")
     lms.add_user("Demo Student", course)
-    lms.add_user("Sample Classmate", course)
+    lms.add_user("Demo Peer", course)
     lms.add_user("Demo Teacher", course, "Instructor")
     lms.add_user("Demo Admin", admin=True)
     quiz = quizzes.create(db, courses.course_for(db, platform, course.id, course.title), QUIZ)
