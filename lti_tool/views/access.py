@@ -15,6 +15,7 @@ from werkzeug.local import LocalProxy
 from lti_tool.errors import Refused
 from lti_tool.rules import launches
 from lti_tool.runtime import Runtime
+from lti_tool.tables.audit import AuditEntry
 from lti_tool.tables.courses import Launch, Link
 from lti_tool.views import cookies
 
@@ -56,6 +57,17 @@ def link() -> Link:
     if launch.link is None:
         raise Refused("Add the activity to your course first, then open it from there.", 404)
     return launch.link
+
+
+def audit(action: str, detail: str = "", person_id: int | None = None, link_id: int | None = None) -> None:
+    """Add what this request's teacher or administrator did to the audit trail, in the same transaction as the deed.
+
+    `person_id` is the student concerned. `detail` must hold no name and none of a student's words.
+    """
+    entry = AuditEntry(role="administrator", action=action, detail=detail[:1000], person_id=person_id, link_id=link_id)
+    if "launch" in g:
+        entry.role, entry.actor_id, entry.link_id = launch.role, launch.person_id, link_id or launch.link_id
+    db.add(entry)
 
 
 def even_when_expired(view: View) -> View:
