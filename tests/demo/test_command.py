@@ -45,17 +45,17 @@ def test_all_three_roles_and_a_restart_on_another_port(tmp_path, chromium):
     with chromium.new_context() as browser:
         page = browser.new_page()
         with running_demo(tmp_path) as first:
-            question = answer_first_question(page, first, "It is less dense than water.", 14)
+            question = answer_first_question(page, first, "It is less dense than water.", 10)
             expect(question.locator("li.missing mark.blank").first).to_be_visible()
             enter(page, first, "Demo Admin")
             expect(page.get_by_role("row").filter(has_text="Demo Student")).to_contain_text("Delivered")
 
         with running_demo(tmp_path) as second:
             assert second.password == first.password
-            answer_first_question(page, second, QUIZ.questions[0].rubric.references[0].text, 29)
+            answer_first_question(page, second, QUIZ.questions[0].rubric.references[0].text, 20)
             enter(page, second, "Demo Teacher")
             page.get_by_role("link", name="Gradebook").click()
-            expect(page.get_by_role("row").filter(has_text="Demo Student")).to_contain_text("28.57")
+            expect(page.get_by_role("row").filter(has_text="Demo Student")).to_contain_text("2 of 10")
 
 
 def test_the_sample_quiz_marks_as_a_visitor_would_expect(trained_grader):
