@@ -1,9 +1,8 @@
 """The encoder on ONNX Runtime, which is how a CPU runs it. It is exported from the torch module on first use."""
 
 import hashlib
-import logging
+import inspect
 import os
-import tempfile
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -14,14 +13,11 @@ from filelock import FileLock
 from huggingface_hub import cached_assets_path
 from torch import Tensor, nn
 
-from grader.models import encoder as encoder_module
-from grader.models.encoder import HEADS, LAYERS, WIDTH, Encoder
+from grader.models.encoder import HEADS, LAYERS, WIDTH, Adapted, Encoder
+from grader.models.quantized import Quantized
 
 _INPUTS = {"embedded": {1: "tokens"}, "positions": {1: "keys"}, "blocks": {1: "keys"}, "memory": {4: "remembered"}}
 _OUTPUTS = {"states": {1: "tokens"}, "keys_and_values": {4: "tokens"}}
-_BLOCK = 128
-"""Weights and activations are 8-bit, with a scale for each block of this many in each token. One scale for a whole
-tensor is faster, but the encoder's outlying activations then drown the rest and change many verdicts."""
 
 
 class ExportedEncoder(nn.Module):
@@ -29,7 +25,7 @@ class ExportedEncoder(nn.Module):
 
     def __init__(self, weights_version: str, build: Callable[[], Encoder]) -> None:
         super().__init__()
-        recipe = b"".join(Path(source).read_bytes() for source in (encoder_module.__file__, __file__))
+        recipe = b"".join(Path(inspect.getfile(part)).read_bytes() for part in (Encoder, Quantized, export))
         name = hashlib.sha256(recipe + f"{weights_version} {onnxruntime.__version__}".encode()).hexdigest()[:16]
         path = cached_assets_path("keymark", "encoder", "onnx") / f"{name}.onnx"
         if not path.exists():
@@ -38,9 +34,7 @@ class ExportedEncoder(nn.Module):
                     export(build(), path)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = cores()
-        options.add_session_config_entry(
-            "session.force_spinning_stop", "1"
-        )  # leave the cores to the web between answers
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # frees the cores between answers
         self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
@@ -55,37 +49,23 @@ def cores() -> int:
 
 
 def export(encoder: Encoder, path: Path) -> None:
-    from onnxruntime.quantization import matmul_nbits_quantizer as quantization  # slow to import
-
-    quantization.logger.setLevel(logging.WARNING)
+    for layer in encoder.layers:
+        for name, part in layer.named_children():
+            if isinstance(part, Adapted):
+                setattr(layer, name, Quantized(part.weight, part.bias))
     tokens, remembered = 5, 3
     keys = torch.arange(tokens + remembered)[None]
-    example = (
-        torch.zeros(1, tokens, WIDTH),
-        keys,
-        keys * 0,
-        torch.zeros(LAYERS, 2, 1, HEADS, remembered, WIDTH // HEADS),
-    )
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder, warnings.catch_warnings(action="ignore"):
-        traced, folded, quantized = (f"{folder}/{stage}.onnx" for stage in ("traced", "folded", "quantized"))
-        # Tracing takes seconds, where the newer exporter takes most of a minute.
+    memory = torch.zeros(LAYERS, 2, 1, HEADS, remembered, WIDTH // HEADS)
+    partial = path.with_suffix(".partial")
+    with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             encoder,
-            example,
-            traced,
-            dynamo=False,
+            (torch.zeros(1, tokens, WIDTH), keys, keys * 0, memory),
+            partial,
+            dynamo=False,  # tracing takes seconds, where the newer exporter takes most of a minute
             opset_version=20,
             input_names=list(_INPUTS),
             output_names=list(_OUTPUTS),
             dynamic_axes=_INPUTS | _OUTPUTS,
         )
-        options = onnxruntime.SessionOptions()  # the quantizer needs the weights' transposes folded away
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-        options.optimized_model_filepath = folded
-        onnxruntime.InferenceSession(traced, options, providers=["CPUExecutionProvider"])
-        quantizer = quantization.MatMulNBitsQuantizer(
-            folded, bits=8, block_size=_BLOCK, is_symmetric=True, accuracy_level=4
-        )
-        quantizer.process()
-        quantizer.model.save_model_to_file(quantized)
-        Path(quantized).replace(path)
+    partial.replace(path)

@@ -107,9 +107,7 @@ class CpuRunner(Runner):
             stored, base, torch.device("cpu"), ExportedEncoder(stored.weights_version, lambda: _encoder(stored, base))
         )
         self._pool = ThreadPoolExecutor(cores(), "marking")
-        torch.set_num_threads(
-            1
-        )  # what is left to torch is small, and its idle threads would spin against the encoder's
+        torch.set_num_threads(1)  # torch's share is small, and its idle threads would spin against the encoder's
 
     def run(self, items: Sequence[Item], memory: Tensor) -> list[Output]:
         return list(self._pool.map(lambda item: next(self._run([item], memory)), items))
