@@ -18,7 +18,6 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _MODEL = click.option(
     "--model", "model_dir", type=_FOLDER, help="A folder made by `keymark train`. Default: the shipped model."
 )
-_STEP = 64
 
 
 @contextmanager
@@ -41,10 +40,10 @@ def grade_in_order(
     for place, answer in enumerate(answers):
         places[answer.question_id].append(place)
     ready: dict[int, Result] = {}
-    due = 0
+    due, step = 0, grader.batch_size
     with tqdm(total=len(answers), desc="Marking", unit="answer") as bar:
         for name, own in places.items():
-            for chunk in (own[start : start + _STEP] for start in range(0, len(own), _STEP)):
+            for chunk in (own[start : start + step] for start in range(0, len(own), step)):
                 ready.update(
                     zip(chunk, grader.grade(questions[name], [answers[place] for place in chunk]), strict=True)
                 )

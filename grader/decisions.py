@@ -15,6 +15,8 @@ from grader.scoring import Share, tally
 
 _SCORE_DOUBT = 0.3
 """Review also when the score is expected to be out by more than this share of the marks."""
+_EXTRA_CLAIM_ABOVE = -2.5
+"""Log-odds. On held-out questions this catches nine in ten extra claims, and few answers that have none."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Calibration:
     derived: Scaling = Scaling()
     confidence: tuple[float, float] = (1.0, 0.0)
     """Slope and intercept, on the log-odds."""
-    review_below: float = 0.75
+    review_below: float = 0.8
 
     def scale(self, logits: Tensor, rubrics: Sequence[Rubric]) -> Tensor:
         return (self.given if rubrics[0].reference is None else self.derived)(logits)
@@ -92,7 +94,7 @@ def decide(
         if share.required
     )
     reason: ReviewReason | None = None
-    if score == 1 and (flags[EXTRA_CLAIM] > 0 or "contradicted" in statuses):
+    if score == 1 and (flags[EXTRA_CLAIM] > _EXTRA_CLAIM_ABOVE or "contradicted" in statuses):
         reason = "extra_claim"
     elif confidence < calibration.review_below or doubt > _SCORE_DOUBT:
         reason = "unsure"

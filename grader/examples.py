@@ -22,11 +22,11 @@ from grader.scoring import tally
 class Likeness:
     """The kernel: how much each kind of likeness counts. Chosen on held-out questions."""
 
-    any_answer: float = 0.5
+    any_answer: float = 0.3
     judgement: float = 1.0
-    meaning: float = 1.0
+    meaning: float = 4.0
     words: float = 2.0
-    reach: float = 0.5
+    reach: float = 0.3
 
 
 @dataclass(frozen=True)

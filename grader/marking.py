@@ -27,6 +27,8 @@ class Grader:
         self._runner, self._lexicon, self._calibration = runner, lexicon, calibration
         self.version = version
         self.device = str(runner.device)
+        self.batch_size = runner.chunk
+        """How many answers to give `grade` at once to keep the device busy."""
         self._judges = lru_cache(_QUESTIONS_KEPT)(self._prepare)
 
     @classmethod
@@ -55,7 +57,7 @@ class Grader:
         if isinstance(answers, str | Mapping):
             raise TypeError("`answers` is a list; put a single answer in one")
         given = [Answer(text=each) if isinstance(each, str) else Answer.model_validate(each) for each in answers]
-        judge, step = self._judge(question), self._runner.chunk
+        judge, step = self._judge(question), self.batch_size
         results: list[Result] = []
         with tqdm(total=len(given), desc="Marking", unit="answer", disable=not progress) as bar:
             for start in range(0, len(given), step):

@@ -47,7 +47,10 @@ def _encoder(stored: Stored, base: Mapping[str, Tensor]) -> Encoder:
 
 
 class Runner:
-    """Runs the torch modules, on answers of like length together: the way for a GPU."""
+    """Runs the torch modules, on answers of like length together: the way for a GPU.
+
+    It keeps to float32, where the batch moves a result only in the sixth decimal place.
+    """
 
     chunk = 1024
     """How many answers it likes to be given at once."""

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _CLOSE = 0.005
 """Two values are the same if one rounds to the other and they differ by no more than this share."""
+_CLOSE_TO_FRACTION = 0.025
+"""A sixth is often written 0.17."""
 
 _SCALES = {"hundred": 1e2, "thousand": 1e3, "million": 1e6, "billion": 1e9, "trillion": 1e12}
 _PARTS = {"half": 2, "third": 3, "quarter": 4, "fifth": 5, "sixth": 6, "eighth": 8, "tenth": 10}
@@ -25,7 +27,7 @@ _NUMERAL = (
 )
 _NUMBER = re.compile(
     rf"""(?<![\w.^/])(?:
-        (?P<top>[-−]?\d{{1,9}})\s?/\s?(?P<bottom>[1-9]\d{{0,8}})(?![\d.]\d)
+        (?P<top>[-−]?\d{{1,9}})(?:\s?/\s?|\sout\sof\s)(?P<bottom>[1-9]\d{{0,8}})(?![\d.]\d)
       | (?P<digits>[-−]?(?:\d{{1,3}}(?:[, ]\d{{3}}(?!\d)){{1,6}}|\d{{1,18}}|(?=\.\d))
           (?:\.(?P<decimals>\d{{1,18}}))?)(?!\d)
         (?:(?:e|\s?[x×*]\s?10\s?(?:\^|\*\*)?)(?P<power>[-−+]?\d{{1,2}}|⁻?[⁰¹²³⁴-⁹]{{1,2}}))?
@@ -75,7 +77,8 @@ class Quantity:
             return True
         if other.tolerance is not None:
             return abs(ours - theirs) <= tolerance * (1 + 1e-9)
-        return abs(ours - theirs) <= max(our_step, their_step) / 2 and math.isclose(ours, theirs, rel_tol=_CLOSE)
+        close = _CLOSE if our_step and their_step else _CLOSE_TO_FRACTION
+        return abs(ours - theirs) <= max(our_step, their_step) / 2 and math.isclose(ours, theirs, rel_tol=close)
 
     def measures_same_thing(self, other: "Quantity") -> bool:
         if self.unit is None or other.unit is None:
