@@ -1,15 +1,17 @@
 """The Flask application."""
 
 import logging
+import time
 from pathlib import Path
 
-from flask import Flask, Response, render_template, request
+from flask import Flask, Response, g, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException, InternalServerError
 from werkzeug.routing import IntegerConverter
 
 from lti_tool.errors import Refused
+from lti_tool.operations import logs
 from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
 from lti_tool.views import access, blueprints, formats
@@ -61,10 +63,23 @@ def create_app(runtime: Runtime | None = None) -> Flask:
     for blueprint in blueprints():
         app.register_blueprint(blueprint)
     app.teardown_appcontext(access.close_db)
+    app.before_request(_note_start)
     app.after_request(_add_headers)
+    app.after_request(_log_request)
     for kind in (Refused, HTTPException, OperationalError):
         app.register_error_handler(kind, _explain)
     return app
+
+
+def _note_start() -> None:
+    g.started = time.monotonic()
+
+
+def _log_request(response: Response) -> Response:
+    fields = {"method": request.method, "route": str(request.url_rule or ""), "status": response.status_code}
+    milliseconds = round((time.monotonic() - g.started) * 1000)
+    logging.getLogger(logs.REQUESTS).info("request", extra=fields | {"milliseconds": milliseconds})
+    return response
 
 
 def _add_headers(response: Response) -> Response:
@@ -86,7 +101,7 @@ def _explain(error: Exception) -> ResponseReturnValue:
         message, status = error.description or error.name, error.code or 400
     else:
         log.error("The database is unavailable: %s", getattr(error, "orig", error))
-        message, status = "Keymark cannot reach its database, so that was not saved. Try again in a moment.", 503
+        message, status = "Keymark cannot use its database, so that may not have been saved. Try again soon.", 503
     if access.from_script():
         return {"error": message}, status
     return render_template("message.html", title="That did not work", message=message), status

@@ -1,8 +1,9 @@
 """The `keymark` command. Commands import what they need when run, so that `--help` is quick."""
 
-import logging
 import pkgutil
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,6 +11,9 @@ import click
 from lti_tool.errors import Refused
 
 if TYPE_CHECKING:
+    from sqlalchemy.orm import Session
+
+    from lti_tool.runtime import Runtime
     from lti_tool.settings import Settings
 
 OTHER_COMMANDS = ["grader.cli:COMMANDS", "lti_tool.demo.command:demo"]
@@ -60,9 +64,20 @@ def read_settings() -> "Settings":
 
 
 def start_logging() -> None:
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("lti_tool").setLevel(logging.INFO)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # A short queue is normal when a class submits.
+    from lti_tool.operations import logs
+
+    logs.start(read_settings().log_format)
+
+
+@contextmanager
+def _audited(action: str, detail: str = "") -> Iterator[tuple["Runtime", "Session"]]:
+    """A transaction that also puts the command in the audit trail."""
+    from lti_tool.runtime import Runtime
+    from lti_tool.tables.audit import AuditEntry
+
+    with closing(Runtime(read_settings())) as runtime, runtime.transaction() as db:
+        db.add(AuditEntry(role="command line", action=action, detail=detail))
+        yield runtime, db
 
 
 @main.command()
@@ -109,11 +124,46 @@ def worker(queues: tuple[str, ...]) -> None:
 def admin_password(password: str) -> None:
     """Set the password for /admin, and sign everyone out of it."""
     from lti_tool.rules import admin
-    from lti_tool.runtime import Runtime
 
-    with closing(Runtime(read_settings())) as runtime, runtime.transaction() as db:
+    with _audited("Set the admin password") as (_, db):
         admin.set_password(db, password)
     click.echo("The admin password is set.")
+
+
+@main.command()
+def doctor() -> None:
+    """Check the settings, database, broker, workers, model, device and each LMS."""
+    from lti_tool.operations.doctor import examine
+
+    failed = False
+    for level, part, text in examine(read_settings()):
+        colour = {"ok": "green", "warning": "yellow", "FAILED": "red"}[level]
+        click.echo(f"{click.style(f'{level:8}', colour)} {part:9} {text}")
+        failed |= level == "FAILED"
+    raise SystemExit(int(failed))
+
+
+@main.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+def backup(file: Path) -> None:
+    """Write the whole database to FILE, a zip. Keymark may keep running."""
+    from lti_tool.operations.backup import make
+
+    rows = sum(make(read_settings(), file).rows.values())
+    click.echo(f"Wrote {rows:,} rows to {file}. It does not hold the installation's secret: keep a copy of that too.")
+
+
+@main.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--new-keys", is_flag=True, help="Replace the signing keys, if the backup's secret is lost.")
+def restore(file: Path, new_keys: bool) -> None:
+    """Load a backup into an empty database, SQLite or PostgreSQL."""
+    from lti_tool.operations.backup import restore
+
+    manifest = restore(read_settings(), file, new_keys)
+    made = f"{manifest.made_at:%Y-%m-%d %H:%M:%S} UTC"
+    with _audited("Restore a backup", f"Made {made}"):
+        click.echo(f"Restored {sum(manifest.rows.values()):,} rows, as they were at {made}.")
 
 
 @main.group()
@@ -133,10 +183,9 @@ def platform() -> None:
 def add_platform(**fields: Any) -> None:
     """Register an LMS, or add a deployment to one."""
     from lti_tool.rules import platforms
-    from lti_tool.runtime import Runtime
 
     details = platforms.Details.read(fields)
-    with closing(Runtime(read_settings())) as runtime, runtime.transaction() as db:
+    with _audited("Add a platform", details.summary) as (_, db):
         name = platforms.add(db, details).name
     click.echo(f"Registered {name}.")
 
@@ -145,8 +194,7 @@ def add_platform(**fields: Any) -> None:
 def invite_platform() -> None:
     """Print a one-time link for dynamic registration."""
     from lti_tool.rules import platforms
-    from lti_tool.runtime import Runtime
 
-    with closing(Runtime(read_settings())) as runtime, runtime.transaction() as db:
+    with _audited("Invite a platform") as (runtime, db):
         token = platforms.invite(db)
     click.echo(f"{runtime.public_url}/lti/register?invite={token}")

@@ -5,15 +5,32 @@ latest commit. To read, decide and write safely, `lock` a row first.
 """
 
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
 from alembic.util import CommandError
 from filelock import FileLock
-from sqlalchemy import URL, CursorResult, Delete, Engine, Update, create_engine, event, make_url, select, text, update
+from sqlalchemy import (
+    URL,
+    Connection,
+    CursorResult,
+    Delete,
+    Engine,
+    Update,
+    create_engine,
+    event,
+    make_url,
+    select,
+    text,
+    update,
+)
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session
 
 from lti_tool.errors import Refused
@@ -23,7 +40,30 @@ from lti_tool.tables.base import Base
 Row = TypeVar("Row", bound=Base)
 
 
+@contextmanager
+def explained() -> Iterator[None]:
+    """For a command's first use of the database, where a failure most likely means a wrong setting."""
+    try:
+        yield
+    except OSError as error:
+        raise Refused(f"Cannot use the data folder (KEYMARK_DATA_DIR): {error}") from error
+    except OperationalError as error:
+        raise Refused(f"Cannot open the database (KEYMARK_DATABASE_URL): {error.orig}") from error
+
+
+@contextmanager
+def opened(settings: Settings) -> Iterator[Engine]:
+    """The database as it is, without migrating it."""
+    with explained():
+        engine = connect(settings)
+        try:
+            yield engine
+        finally:
+            engine.dispose()
+
+
 def connect(settings: Settings) -> Engine:
+    settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
     file = settings.data_dir / "keymark.db"
     if settings.database_url is None and not file.exists():
         file.touch(mode=0o600)
@@ -36,7 +76,8 @@ def connect(settings: Settings) -> Engine:
 
     @event.listens_for(engine, "connect")
     def _configure(connection: sqlite3.Connection, _: object) -> None:
-        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON")
+        for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+            connection.execute(f"PRAGMA {pragma}").close()
         # SQLite's own lower() knows only ASCII, so a search for "élodie" would miss "Élodie".
         connection.create_function("lower", 1, lambda value: value and value.lower(), deterministic=True)
 
@@ -50,22 +91,56 @@ def alembic_config() -> Config:
 
 
 def migrate(engine: Engine, data_dir: Path) -> None:
-    """Bring the tables up to date in one transaction. Any number of processes may start at once."""
-    config = alembic_config()
+    """Bring the tables up to date. Any number of processes may start at once."""
+    with altering(engine, data_dir) as connection:
+        upgrade(connection)
+
+
+@contextmanager
+def altering(engine: Engine, data_dir: Path) -> Iterator[Connection]:
+    """One transaction in which tables may be changed, in one process at a time."""
     with FileLock(data_dir / "migrate.lock"), engine.connect() as connection:
+        connection.detach()  # So that one without foreign keys is never reused.
         if engine.name == "sqlite":
             # SQLite alters a table by rebuilding it, and dropping the old one must not cascade.
             connection.execute(text("PRAGMA foreign_keys=OFF"))
             connection.execute(text("BEGIN IMMEDIATE"))
         else:
             connection.execute(text("SELECT pg_advisory_xact_lock(hashtext('keymark migrations'))"))
-        config.attributes["connection"] = connection
-        try:
-            command.upgrade(config, "head")
-        except CommandError as error:
-            raise Refused(f"This database needs a newer release of Keymark. {error}") from error
+        yield connection
         connection.commit()
-    engine.dispose()  # So that the connection without foreign keys is never reused.
+
+
+def upgrade(connection: Connection, target: str = "head") -> None:
+    config = alembic_config()
+    config.attributes["connection"] = connection
+    try:
+        command.upgrade(config, target)
+    except CommandError as error:
+        raise Refused(f"This data needs a newer release of Keymark. {error}") from error
+
+
+def revision(connection: Connection) -> str | None:
+    """The last migration applied. None for a database that Keymark has never opened."""
+    return MigrationContext.configure(connection).get_current_revision()
+
+
+@contextmanager
+def snapshot(engine: Engine) -> Iterator[Connection]:
+    """Every query sees the same moment, and no writer waits."""
+    with engine.connect() as connection:
+        begin = "BEGIN" if engine.name == "sqlite" else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+        connection.execute(text(begin))
+        yield connection
+
+
+def scrub(engine: Engine) -> None:
+    """Empty SQLite's write-ahead log, which keeps the bytes of deleted rows. Writers wait, so it soon gives up."""
+    if engine.name == "sqlite":
+        with engine.connect() as connection:
+            connection.detach()
+            connection.execute(text("PRAGMA busy_timeout=2000"))
+            connection.execute(text("PRAGMA wal_checkpoint(TRUNCATE)"))
 
 
 def lock(db: Session, row: Row) -> Row:

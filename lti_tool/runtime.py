@@ -8,11 +8,9 @@ from typing import Any, TypeVar
 
 from filelock import FileLock
 from sqlalchemy import event
-from sqlalchemy.exc import OperationalError
 from sqlalchemy.orm import Session, sessionmaker
 
 from lti_tool import database
-from lti_tool.errors import Refused
 from lti_tool.lti.http import Http
 from lti_tool.lti.key_sets import KeySets
 from lti_tool.lti.keys import Keyring
@@ -31,15 +29,10 @@ class Runtime:
         self.public_url = settings.public_url or local_url
         self.stopping = threading.Event()
 
-        try:
-            settings.data_dir.mkdir(parents=True, exist_ok=True, mode=0o700)
-            self.secret = _secret(settings)
+        with database.explained():
             self.engine = database.connect(settings)
+            self.secret = installation_secret(settings)
             database.migrate(self.engine, settings.data_dir)
-        except OSError as error:
-            raise Refused(f"Cannot use the data folder (KEYMARK_DATA_DIR): {error}") from error
-        except OperationalError as error:
-            raise Refused(f"Cannot open the database (KEYMARK_DATABASE_URL): {error.orig}") from error
         self.sessions = sessionmaker(self.engine, expire_on_commit=False)
         self.queue = Queue(settings)
         event.listen(self.sessions, "after_commit", self._send_wake_ups)
@@ -73,7 +66,7 @@ class Runtime:
             self.queue.wake(job)
 
 
-def _secret(settings: Settings) -> str:
+def installation_secret(settings: Settings) -> str:
     if settings.secret_key:
         return settings.secret_key.get_secret_value()
     path = settings.data_dir / "secret.key"

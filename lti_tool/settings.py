@@ -20,6 +20,11 @@ class Settings(BaseSettings):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     model_dir: Path | None = None
 
+    log_format: Literal["text", "json"] = "text"
+    metrics_token: SecretStr | None = Field(default=None, min_length=16)
+    retention_days: int | None = Field(default=None, ge=30, le=36500)
+
+    student_posts_per_minute: int = Field(default=120, ge=1)
     web_threads: int = Field(default=16, ge=4)
     launch_hours: float = Field(default=8, gt=0)
     sweep_seconds: float = Field(default=2, gt=0)

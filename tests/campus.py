@@ -11,6 +11,7 @@ from lti_tool.demo.messages import Launch
 from lti_tool.passback.dispatch import deliver_next
 from lti_tool.rules import admin, courses, marking, platforms, quizzes
 from lti_tool.rules.quizzes import QuestionDraft, QuizDraft
+from lti_tool.tables.base import Base
 from lti_tool.tables.courses import Person
 from lti_tool.tables.passback import Delivery
 from lti_tool.tables.platforms import Platform
@@ -147,6 +148,14 @@ class Campus:
 
     def person_id(self, user):
         return self.rows(Person, platform_id=self.platform.id, lms_id=user.id)[0].id
+
+
+def contents(runtime):
+    """Every row of every table."""
+    with runtime.sessions() as db:
+        return {
+            table.name: {repr(tuple(row)) for row in db.execute(select(table))} for table in Base.metadata.sorted_tables
+        }
 
 
 def csrf(page):

@@ -3,6 +3,7 @@
 import os
 from contextlib import ExitStack
 
+import hypothesis
 import pytest
 from sqlalchemy import delete
 
@@ -14,9 +15,31 @@ from lti_tool.server import Server
 from lti_tool.settings import Settings
 from lti_tool.tables.base import Base
 from lti_tool.tables.platforms import SigningKey
+from lti_tool.views.access import Pace
 from tests import services
 from tests.campus import Campus
 from tests.lms import running_lms
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="run the fault tests and the fuzzing at their full size")
+
+
+@pytest.fixture(scope="session")
+def full(request):
+    return request.config.getoption("--full")
+
+
+@pytest.fixture(scope="session")
+def examples(full):
+    """`@examples(20)` above `@given` runs that many seeded cases, or twenty times as many with --full."""
+    return lambda count: hypothesis.settings(
+        max_examples=count * (20 if full else 1),
+        derandomize=True,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -80,7 +103,8 @@ def server(_idle_server):
             if table is not SigningKey.__table__:
                 db.execute(delete(table))
     runtime.key_sets, runtime.services = KeySets(runtime.http), Services(runtime.http, runtime.keyring)
-    runtime.part(Model).__init__(runtime)
+    for part in (Model, Pace):
+        runtime.part(part).__init__(runtime)
     return _idle_server
 
 

@@ -15,6 +15,9 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from click.testing import CliRunner
+
+from lti_tool.cli import main
 
 
 def free_port():
@@ -78,11 +81,21 @@ class Process:
         self.stop()
 
 
-def keymark(*arguments, settings, log):
-    """The `keymark` command as a `Process`. `settings` are named without their KEYMARK_ prefix."""
-    variables = {f"KEYMARK_{name.upper()}": str(value) for name, value in settings.items() if value is not None}
-    command = [sys.executable, "-c", "from lti_tool.cli import main; main()", *map(str, arguments)]
-    return Process(command, log, env=os.environ | variables)
+def environment(settings):
+    """`settings` are named without their KEYMARK_ prefix."""
+    return {f"KEYMARK_{name.upper()}": str(value) for name, value in settings.items() if value is not None}
+
+
+def command_line(*arguments, **settings):
+    """Runs the `keymark` command in this process."""
+    return CliRunner().invoke(main, list(map(str, arguments)), env=environment(settings), catch_exceptions=False)
+
+
+def keymark(*arguments, settings, log, module="lti_tool"):
+    """The `keymark` command as a `Process`. PostgreSQL knows it by the name of its log."""
+    variables = environment(settings) | {"PGAPPNAME": Path(log).stem}
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    return Process(command, log, env=os.environ | variables, cwd=Path(__file__).parent.parent)
 
 
 class Postgres:
@@ -96,6 +109,12 @@ class Postgres:
         except psycopg.OperationalError:
             return False
         return True
+
+    def crash(self):
+        """Stops with no checkpoint, so that the next start has to recover."""
+        self.process.child.send_signal(signal.SIGQUIT)
+        self.process.child.wait()
+        self.process.start().until(self.ready)
 
     def new_database(self):
         name = f"test_{uuid.uuid4().hex}"

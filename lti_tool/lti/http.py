@@ -57,7 +57,7 @@ class Reply:
         value = self.headers.get("Retry-After", "")
         try:
             return float(value) if value.isdecimal() else parsedate_to_datetime(value).timestamp() - time.time()
-        except ValueError:
+        except (ValueError, OverflowError):
             return None
 
 

@@ -81,6 +81,14 @@ class Keyring:
         )
 
 
+def opens(encrypted_pem: str, secret: str) -> bool:
+    try:
+        _decrypt(encrypted_pem, secret.encode())
+    except ValueError:
+        return False
+    return True
+
+
 @lru_cache(maxsize=16)
 def public_jwk(pem: str) -> dict[str, Any]:
     return dict(Registration.get_jwk(pem))

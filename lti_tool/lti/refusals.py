@@ -88,4 +88,5 @@ class LaunchRefused(Refused):
         self.detail = detail
         self.platform_id = platform.id if platform else None
         self.person = ""
+        self.person_lms_id: str | None = None
         self.deployment = ""

@@ -27,6 +27,7 @@ def validate(login: Login, id_token: str, key_sets: KeySets) -> Claims:
         launch.validate()
     except LaunchRefused as refusal:
         refusal.person = str(launch.signed.get("name") or launch.signed.get("sub") or "")[:255]
+        refusal.person_lms_id = str(launch.signed.get("sub") or "")[:255]
         refusal.deployment = str(launch.signed.get(CLAIM + "deployment_id") or "")[:255]
         raise
     return launch.claims

@@ -1,14 +1,13 @@
 """Reading the delivery log: filters, the summary, and the export."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Select, and_, func, or_, select
+from sqlalchemy import ColumnElement, Row, Select, and_, func, or_, select
 from sqlalchemy.orm import Session, contains_eager, selectinload
 
 from lti_tool.errors import Refused
-from lti_tool.passback import outbox
 from lti_tool.passback.causes import CAUSES
 from lti_tool.tables.base import storable
 from lti_tool.tables.courses import Course, Link, Person
@@ -107,15 +106,11 @@ def find(db: Session, scope: Filter, delivery_id: int) -> Delivery:
     return delivery
 
 
-def resend(db: Session, chosen: Filter, ids: list[int] | None) -> int:
-    """Queue the latest total of each cell with a matching delivery. Commits in chunks, so as not to hold up marking."""
-    query = chosen.apply(select(Delivery.cell_id)).distinct()
-    cell_ids = db.scalars(query if ids is None else query.where(Delivery.id.in_(ids))).all()
-    resent = 0
-    for start in range(0, len(cell_ids), CHUNK):
-        resent += outbox.resend(db, cell_ids[start : start + CHUNK])
-        db.commit()
-    return resent
+def cells(db: Session, chosen: Filter, ids: list[int] | None) -> Iterator[Sequence[Row]]:
+    """In chunks, the id, link and person of each cell with a matching delivery."""
+    query = chosen.apply(select(Cell.id, Cell.link_id, Cell.person_id)).distinct()
+    found = db.execute(query if ids is None else query.where(Delivery.id.in_(ids))).all()
+    return (found[start : start + CHUNK] for start in range(0, len(found), CHUNK))
 
 
 def export(db: Session, chosen: Filter) -> Iterator[list[object]]:

@@ -12,6 +12,7 @@ from lti_tool.lti.http import LmsError
 from lti_tool.passback import causes
 from lti_tool.rules import platforms
 from lti_tool.runtime import Runtime
+from lti_tool.tables.audit import AuditEntry
 from lti_tool.tables.base import digest, now
 from lti_tool.tables.platforms import Invitation, Platform
 
@@ -58,9 +59,9 @@ def _register(runtime: Runtime, public_url: str, url: str, token: str) -> Platfo
     with runtime.transaction() as db:
         if platforms.find(db, details.issuer, made.client_id):
             raise Refused("An LMS with this issuer and client ID is already registered, and was left as it is.", 409)
-        platform = platforms.add(
-            db, details.model_copy(update={"client_id": made.client_id, "deployment_ids": made.deployment_ids})
-        )
+        details = details.model_copy(update={"client_id": made.client_id, "deployment_ids": made.deployment_ids})
+        platform = platforms.add(db, details)
+        db.add(AuditEntry(role="invited LMS", action="Add a platform", detail=details.summary))
         platform.family = found.product.product_family_code
         return platform
 

@@ -95,6 +95,7 @@ def record(db: Session, refusal: LaunchRefused) -> None:
             cause=refusal.cause,
             detail=refusal.detail[:600],
             person=refusal.person,
+            person_lms_id=refusal.person_lms_id,
             deployment=refusal.deployment,
         )
     )

@@ -53,6 +53,12 @@ class Details(BaseModel):
     jwks_url: Address
     token_audience: str = ""
 
+    @property
+    def summary(self) -> str:
+        """For the audit trail: whose launches are now trusted."""
+        deployments = ", ".join(self.deployment_ids) or "none"
+        return f"{self.issuer}, client {self.client_id}, deployments {deployments}, keys at {self.jwks_url}"
+
     @classmethod
     def read(cls, fields: Mapping[str, Any]) -> Self:
         """From a form or a command line."""

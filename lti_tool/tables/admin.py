@@ -1,4 +1,4 @@
-"""The administrator's login."""
+"""The administrator's login, and the workers' signs of life."""
 
 from datetime import datetime
 
@@ -21,3 +21,12 @@ class AdminSession(Base):
 
     token_digest: Mapped[str] = mapped_column(unique=True)
     expires_at: Mapped[datetime]
+
+
+class Heartbeat(Base):
+    """When a worker last served a queue."""
+
+    __tablename__ = "heartbeat"
+
+    queue: Mapped[str] = mapped_column(unique=True)
+    seen_at: Mapped[datetime] = mapped_column(default=now)

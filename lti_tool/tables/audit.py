@@ -15,7 +15,7 @@ class AuditEntry(Base):
 
     created_at: Mapped[datetime] = mapped_column(default=now, index=True)
     role: Mapped[str]
-    """The actor's: "staff", "administrator", "command line" or "Keymark"."""
+    """The actor's: "staff", "administrator", "command line", "invited LMS" or "Keymark"."""
     actor_id: Mapped[int | None] = refers_to("person")
     action: Mapped[str]
     detail: Mapped[str] = mapped_column(default="")

@@ -88,7 +88,8 @@ class Refusal(Base):
     """A key of `lti.refusals.CAUSES`."""
     detail: Mapped[str]
     person: Mapped[str] = mapped_column(default="")
+    person_lms_id: Mapped[str | None]
     deployment: Mapped[str] = mapped_column(default="")
-    """This and `person` are kept only from a launch whose signature was good."""
+    """This and the person are kept only from a launch whose signature was good."""
 
     platform: Mapped[Platform | None] = relationship()

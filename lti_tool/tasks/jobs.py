@@ -15,9 +15,11 @@ class Job(NamedTuple):
 JOBS = {
     "mark": Job("grading", "lti_tool.rules.marking:mark_waiting"),
     "api": Job("grading", "lti_tool.api.jobs:mark_batch"),
+    "grading beat": Job("grading", "lti_tool.operations.heartbeats:grading"),
     "deliver": Job("passback", "lti_tool.passback.dispatch:deliver_due"),
     "rosters": Job("passback", "lti_tool.rules.rosters:read_due"),
     "tidy": Job("passback", "lti_tool.rules.tidying:tidy"),
+    "passback beat": Job("passback", "lti_tool.operations.heartbeats:passback"),
 }
 """Grading jobs run one at a time in a process. Passback jobs must return at once, and call an LMS in `Lanes`."""
 

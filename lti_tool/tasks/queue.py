@@ -55,5 +55,10 @@ class Queue:
             self._resting_until = time.monotonic() + REST_SECONDS
             log.warning("The broker is unreachable, so workers will find new work by their sweep: %s", error)
 
+    def connect(self) -> None:
+        """Raises kombu's `OperationalError` if the broker does not answer."""
+        with self._sender.connection_for_write() as connection:
+            connection.ensure_connection(max_retries=0)
+
     def close(self) -> None:
         self._sender.close()

@@ -9,6 +9,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 from flask import Blueprint, current_app, g, request
+from limits import RateLimitItemPerMinute
+from limits.storage import MemoryStorage
+from limits.strategies import FixedWindowRateLimiter
 from sqlalchemy.orm import Session
 from werkzeug.local import LocalProxy
 
@@ -76,6 +79,17 @@ def even_when_expired(view: View) -> View:
     return view
 
 
+class Pace:
+    """The limit on each student's posts, in all their tabs. Each web process counts for itself."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._limit = RateLimitItemPerMinute(runtime.settings.student_posts_per_minute)
+        self._counter = FixedWindowRateLimiter(MemoryStorage())
+
+    def allows(self, person_id: int) -> bool:
+        return self._counter.hit(self._limit, str(person_id))
+
+
 def launch_blueprint(name: str, *roles: str) -> Blueprint:
     """A blueprint whose every page needs a live launch in one of `roles`. `url_for` fills in the token."""
     blueprint = Blueprint(name, __name__, url_prefix="/s/<token>")
@@ -100,6 +114,8 @@ def launch_blueprint(name: str, *roles: str) -> Blueprint:
             raise Refused("This page is for the course's teachers.", 403)
         if request.method == "POST" and request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
             raise Refused("That form was sent from another site.", 403)
+        if request.method == "POST" and found.role == "student" and not runtime.part(Pace).allows(found.person_id):
+            raise Refused("That was too many requests, so this one was not saved. Wait a minute and try again.", 429)
         g.launch = found
 
     return blueprint

@@ -7,15 +7,16 @@ from typing import Any
 
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 
+from lti_tool.database import Row
 from lti_tool.errors import Refused
 from lti_tool.passback import compare, log, lookup, outbox
 from lti_tool.passback.causes import CAUSES
 from lti_tool.tables.courses import Link
 from lti_tool.tables.platforms import Platform
-from lti_tool.views.access import db, runtime
-from lti_tool.views.formats import csv_download
+from lti_tool.views.access import audit, db, runtime
+from lti_tool.views.formats import csv_download, number
 
 FILTER_FIELDS = ("view", "q", "platform", "course", "activity", "student", "since", "until")
 
@@ -51,6 +52,8 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
     @blueprint.get(f"{prefix}/deliveries.csv")
     def export() -> ResponseReturnValue:
         wanted, sessions = chosen(), runtime.sessions
+        audit("Export deliveries")
+        db.commit()
 
         def rows() -> Any:
             with sessions() as session:  # The request's own is closed before the download ends.
@@ -61,7 +64,13 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
     @blueprint.post(f"{prefix}/deliveries/resend")
     def resend() -> ResponseReturnValue:
         ids = None if request.form.get("all") else request.form.getlist("id", type=row_id)
-        return redirect(url_for(".deliveries", resent=log.resend(db, chosen(), ids), **_asked()), 303)
+        resent = 0
+        for cells in log.cells(db, chosen(), ids):  # A transaction for each chunk, so as not to hold up marking.
+            resent += outbox.resend(db, [cell.id for cell in cells])
+            for cell in cells:
+                audit("Resend", person_id=cell.person_id, link_id=cell.link_id)
+            db.commit()
+        return redirect(url_for(".deliveries", resent=resent, **_asked()), 303)
 
     @blueprint.get(f"{prefix}/deliveries/<int:delivery_id>")
     def delivery(delivery_id: int) -> str:
@@ -73,6 +82,9 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
         if decision not in ("keep", "send"):
             raise Refused("Choose whether to keep the gradebook's grade or send Keymark's.")
         outbox.resolve(db, found, decision == "keep", request.form.get("seen", type=float))
+        action = "Keep the gradebook's grade" if decision == "keep" else "Replace the gradebook's grade"
+        scores = f"Gradebook {number(found.lms_score)}, Keymark {number(found.score)}"
+        audit(action, scores, found.cell.person_id, found.cell.link_id)
         db.commit()
         return redirect(url_for(".delivery", delivery_id=delivery_id), 303)
 
@@ -96,6 +108,14 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
             raise Refused("There is no such student.", 404)
         courses = [(each, lookup.findings(db, each)) for each in memberships]
         return render("student", person=memberships[0].person, courses=courses)
+
+
+def newest(table: type[Row], *where: ColumnElement[bool]) -> tuple[list[Row], bool]:
+    """One page of a log, from the request's `before`, and whether there is an older one."""
+    query = select(table).where(*where).order_by(table.id.desc()).limit(log.PAGE_SIZE + 1)
+    before = request.args.get("before", type=row_id)
+    found = list(db.scalars(query.where(table.id < before) if before else query))
+    return found[: log.PAGE_SIZE], len(found) > log.PAGE_SIZE
 
 
 def row_id(text: str) -> int:

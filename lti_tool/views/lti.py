@@ -70,7 +70,7 @@ def launch() -> ResponseReturnValue:
     opened = launches.open_launch(db, login.platform, claims, hours, with_cookie=bool(cookie))
     if opened is None:
         refusal = LaunchRefused("no_role", f"Roles: {', '.join(claims.roles) or 'none'}", login.platform)
-        refusal.person = claims.full_name or claims.sub
+        refusal.person, refusal.person_lms_id = claims.full_name or claims.sub, claims.sub
         logins.record(db, refusal)
         db.commit()
         return _explain(refusal)  # The launch itself is valid, and LTI requires that it be accepted.

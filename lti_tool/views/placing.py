@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from lti_tool.errors import Refused
 from lti_tool.lti import deep_linking, names
 from lti_tool.rules import copies, quizzes
-from lti_tool.views.access import db, launch, launch_blueprint, link, public_url, runtime
+from lti_tool.views.access import audit, db, launch, launch_blueprint, link, public_url, runtime
 
 blueprint = launch_blueprint("placing", "staff")
 
@@ -69,9 +69,9 @@ def empty() -> ResponseReturnValue:
 
 @blueprint.post("/copy-requests/<int:request_id>")
 def decide(request_id: int) -> ResponseReturnValue:
-    copies.decide(
-        db, launch.course, request_id, request.form.get("made_at", ""), request.form.get("decision") == "approve"
-    )
+    approve = request.form.get("decision") == "approve"
+    copies.decide(db, launch.course, request_id, request.form.get("made_at", ""), approve)
+    audit("Approve a copy" if approve else "Decline a copy", f"Of questions in {launch.course.title}")
     db.commit()
     return redirect(url_for("teacher.home") if launch.link else url_for(".choose"), 303)
 

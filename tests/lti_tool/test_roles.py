@@ -1,22 +1,23 @@
 """Every route, for every role, and from another course and another platform. A new route is tested unasked."""
 
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
-from sqlalchemy import select
 
 from lti_tool.rules import admin as admin_rules
-from lti_tool.tables.base import Base
 from lti_tool.tables.courses import CopyRequest
 from lti_tool.tables.platforms import Refusal
 from lti_tool.tables.quizzes import Attempt
-from tests.campus import ICE, PASSWORD, Visitor, csrf
+from tests.campus import ICE, PASSWORD, Visitor, contents, csrf
 from tests.lms import open_launch
 
 SECRET = "Confidential"
 PUBLIC = {
     "/": 200,
     "/healthz": 200,
+    "/readyz": 503,
+    "/metrics": 401,
     "/static/<path:filename>": 404,
     "/lti/jwks": 200,
     "/lti/canvas.json": 200,
@@ -64,10 +65,7 @@ def world(campus, graded, server):
                     path = urls.build(rule.endpoint, values, method=method)
                     yield rule, method, path.removeprefix(prefix.replace("<token>", "TOKEN"))
 
-    def snapshot():
-        with campus.runtime.sessions() as db:
-            return {table.name: set(map(repr, db.execute(select(table)))) for table in Base.metadata.sorted_tables}
-
+    snapshot = partial(contents, campus.runtime)
     return SimpleNamespace(campus=campus, activity=activity, student=student, routes=routes, snapshot=snapshot)
 
 

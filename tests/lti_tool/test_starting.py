@@ -8,15 +8,14 @@ from contextlib import closing
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from click.testing import CliRunner
 from sqlalchemy import select, text
 
-from lti_tool.cli import main
 from lti_tool.errors import Refused
 from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
 from lti_tool.tables.base import Base
 from lti_tool.tables.platforms import Platform
+from tests.services import command_line
 
 ADD = (
     "platform add --issuer https://lms.example --client-id abc --auth-url https://lms.example/auth "
@@ -25,7 +24,7 @@ ADD = (
 
 
 def run(folder, command, **variables):
-    return CliRunner().invoke(main, command, env={"KEYMARK_DATA_DIR": str(folder), **variables})
+    return command_line(*command.split(), data_dir=folder, **variables)
 
 
 def imported_by(code, *arguments):
@@ -67,11 +66,11 @@ def test_platform_add_can_be_repeated_for_more_deployments(tmp_path):
         (f"{ADD} 1 --jwks-url keys", {}, "jwks url: must be a full web address"),
         ("admin-password --password short", {}, "at least 12 characters"),
         ("worker", {}, "KEYMARK_BROKER_URL is not set"),
-        ("platform invite", {"KEYMARK_PUBLIC_URL": "keymark.example"}, "KEYMARK_PUBLIC_URL: must be an address"),
-        ("platform invite", {"KEYMARK_DATABASE_URL": "mysql://u:hunter2@db/x"}, "must start with postgresql://"),
+        ("platform invite", {"public_url": "keymark.example"}, "KEYMARK_PUBLIC_URL: must be an address"),
+        ("platform invite", {"database_url": "mysql://u:hunter2@db/x"}, "must start with postgresql://"),
         (
             "platform invite",
-            {"KEYMARK_DATABASE_URL": "postgresql://u:hunter2@/x?host={folder}"},
+            {"database_url": "postgresql://u:hunter2@/x?host={folder}"},
             "Cannot open the database",
         ),
     ],

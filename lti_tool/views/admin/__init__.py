@@ -9,12 +9,12 @@ from lti_tool.errors import Refused
 from lti_tool.rules import admin
 from lti_tool.tables.base import digest
 from lti_tool.views import deliveries
-from lti_tool.views.access import db
-from lti_tool.views.admin import api, keys, platforms, refusals
+from lti_tool.views.access import audit, db
+from lti_tool.views.admin import api, keys, people, platforms, refusals, trail
 
 blueprint = Blueprint("admin", __name__)
 deliveries.add_pages(blueprint, "/admin", "admin/base.html", course_id=lambda: None)
-for area in (platforms, refusals, keys, api):
+for area in (platforms, refusals, keys, api, people, trail):
     blueprint.register_blueprint(area.blueprint, url_prefix="/admin")
 
 
@@ -45,6 +45,8 @@ def login() -> ResponseReturnValue:
         token = admin.sign_in(db, request.form.get("password", ""))
     except Refused as refusal:
         return render_template("admin/login.html", ready=True, error=refusal), refusal.status
+    audit("Sign in")
+    db.commit()
     session.clear()
     session["token"] = token
     return redirect(url_for(".deliveries"), 303)

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from lti_tool.api import callers, moodle
 from lti_tool.passback.log import PAGE_SIZE, matches
 from lti_tool.tables.api import ApiCall, ApiKey
-from lti_tool.views.access import db
+from lti_tool.views.access import audit, db
 from lti_tool.views.deliveries import row_id
 
 blueprint = Blueprint("api", __name__)
@@ -20,6 +20,7 @@ def index() -> str:
     token = None
     if request.method == "POST":
         token = callers.create_key(db, request.form.get("name", ""))
+        audit("Create an API key", request.form["name"])
         db.commit()
     keys = db.scalars(select(ApiKey).order_by(ApiKey.id.desc())).all()
     return render_template("admin/api.html", keys=keys, token=token, plugins=moodle.PLUGINS)
@@ -28,6 +29,7 @@ def index() -> str:
 @blueprint.post("/api/keys/<int:key_id>/revoke")
 def revoke(key_id: int) -> ResponseReturnValue:
     callers.revoke_key(db, key_id)
+    audit("Revoke an API key", db.get_one(ApiKey, key_id).name)
     db.commit()
     return redirect(url_for(".index"), 303)
 

@@ -4,7 +4,7 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lti_tool.lti.keys import public_jwk
-from lti_tool.views.access import db, runtime
+from lti_tool.views.access import audit, db, runtime
 
 blueprint = Blueprint("keys", __name__)
 
@@ -17,6 +17,8 @@ def index() -> str:
 
 @blueprint.post("/keys")
 def rotate() -> ResponseReturnValue:
-    runtime.keyring.rotate(db, at_once=request.form.get("when") == "now")
+    at_once = request.form.get("when") == "now"
+    runtime.keyring.rotate(db, at_once)
+    audit("Replace the signing key" if at_once else "Rotate the signing key")
     db.commit()
     return redirect(url_for(".index"), 303)

@@ -9,7 +9,7 @@ from sqlalchemy import select
 from lti_tool.errors import Refused
 from lti_tool.rules import connecting, platforms
 from lti_tool.tables.platforms import Platform
-from lti_tool.views.access import db, public_url, runtime
+from lti_tool.views.access import audit, db, public_url, runtime
 
 blueprint = Blueprint("platforms", __name__)
 
@@ -23,6 +23,7 @@ def index(invitation: str = "") -> str:
 @blueprint.post("/invitations")
 def invite() -> str:
     token = platforms.invite(db)
+    audit("Invite a platform")
     db.commit()
     return index(f"{public_url()}/lti/register?invite={token}")
 
@@ -42,6 +43,7 @@ def edit(platform_id: int | None = None) -> ResponseReturnValue:
             platform = platforms.add(db, details)
     except Refused as refusal:
         return _page(platform, fields=request.form, error=refusal), refusal.status
+    audit("Edit a platform" if platform_id else "Add a platform", details.summary)
     db.commit()
     return redirect(url_for(".edit", platform_id=platform.id, saved=1), 303)
 
@@ -54,7 +56,9 @@ def test(platform_id: int) -> str:
 
 @blueprint.post("/platforms/<int:platform_id>/switch")
 def switch(platform_id: int) -> ResponseReturnValue:
-    _find(platform_id).enabled = request.form.get("enabled") == "yes"
+    platform = _find(platform_id)
+    platform.enabled = request.form.get("enabled") == "yes"
+    audit(f"Switch a platform {'on' if platform.enabled else 'off'}", platform.name)
     db.commit()
     return redirect(url_for(".edit", platform_id=platform_id), 303)
 

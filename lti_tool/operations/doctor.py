@@ -1,0 +1,127 @@
+"""`keymark doctor`: try each thing that an installation depends on, and say how to mend what fails."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Literal, NamedTuple
+
+from alembic.script import ScriptDirectory
+from kombu.exceptions import OperationalError as BrokerError
+from sqlalchemy import select
+from sqlalchemy.orm import selectinload
+
+import grader
+from lti_tool import database
+from lti_tool.errors import Refused
+from lti_tool.lti.http import LmsError
+from lti_tool.operations import heartbeats
+from lti_tool.rules import admin, connecting
+from lti_tool.runtime import Runtime
+from lti_tool.settings import Settings
+from lti_tool.tables.platforms import Platform
+from lti_tool.tasks.queue import Queue
+
+LOW_DISK_BYTES = 1e9
+_QUESTION = {"question": "Why does ice float?", "references": ["Ice is less dense than liquid water."]}
+_RIGHT, _WRONG = "Ice is less dense than water.", "I had toast for breakfast."
+
+
+class Finding(NamedTuple):
+    level: Literal["ok", "warning", "FAILED"]
+    part: str
+    text: str
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    yield from _settings(settings)
+    yield _broker(settings)
+    try:
+        yield _database(settings)
+        runtime = Runtime(settings)
+    except Refused as refusal:
+        yield Finding("FAILED", "database", str(refusal))
+    else:
+        with closing(runtime):
+            yield from _installation(runtime)
+            yield from _platforms(runtime)
+    yield from _model(settings)
+
+
+def _settings(settings: Settings) -> Iterator[Finding]:
+    if (settings.public_url or "").startswith("https:"):
+        yield Finding("ok", "settings", f"The public address is {settings.public_url}.")
+    else:
+        yield Finding("warning", "settings", "A real LMS needs an https:// address in KEYMARK_PUBLIC_URL.")
+    for path in (settings.data_dir / "secret.key", settings.data_dir / "keymark.db"):
+        if path.exists() and path.stat().st_mode & 0o077:
+            yield Finding("FAILED", "settings", f"Other users have access to {path}. Run chmod 600 on it.")
+
+
+def _broker(settings: Settings) -> Finding:
+    if settings.embedded:
+        return Finding("ok", "broker", "None is set, so `keymark serve` runs the workers.")
+    try:
+        with closing(Queue(settings)) as queue:
+            queue.connect()
+    except BrokerError as error:
+        return Finding("FAILED", "broker", f"Cannot reach KEYMARK_BROKER_URL: {error}")
+    return Finding("ok", "broker", "It answers.")
+
+
+def _database(settings: Settings) -> Finding:
+    """A check must not migrate tables that an older release may be using."""
+    head = ScriptDirectory.from_config(database.alembic_config()).get_current_head()
+    with database.opened(settings) as engine, engine.connect() as connection:
+        if database.revision(connection) not in (None, head):
+            raise Refused("Its tables belong to another release. If that is older, start this one to migrate them.")
+        version = ".".join(map(str, connection.dialect.server_version_info or ()))
+        return Finding("ok", "database", f"{engine.name} {version} answers.")
+
+
+def _installation(runtime: Runtime) -> Iterator[Finding]:
+    folder = runtime.settings.data_dir
+    free = shutil.disk_usage(folder).free
+    yield Finding("ok" if free > LOW_DISK_BYTES else "warning", "disk", f"{free / 1e9:.1f} GB is free in {folder}.")
+    with runtime.sessions() as db:
+        if admin.account(db) is None:
+            yield Finding("warning", "admin", "Nobody can sign in to /admin. Run `keymark admin-password`.")
+        for queue, alive in heartbeats.alive(db).items():
+            if alive:
+                yield Finding("ok", "workers", f"A {queue} worker is at work.")
+            else:
+                yield Finding("warning", "workers", f"No {queue} worker has been heard from for a minute.")
+        ours = runtime.keyring.key_set(db)
+    if runtime.settings.public_url:
+        url = f"{runtime.public_url}/lti/jwks"
+        try:
+            same = runtime.http.call("keys", "GET", url).json() == ours
+        except LmsError as error:
+            yield Finding("warning", "web", f"{url} cannot be read from here, and each LMS must read it. {error}")
+        else:
+            text = f"{url} {'serves' if same else 'does not serve'} this installation's keys."
+            yield Finding("ok" if same else "FAILED", "web", text)
+
+
+def _platforms(runtime: Runtime) -> Iterator[Finding]:
+    with runtime.sessions() as db:
+        platforms = db.scalars(select(Platform).filter_by(enabled=True).options(selectinload("*"))).all()
+    if not platforms:
+        yield Finding("warning", "LMS", "None is connected. Run `keymark platform invite`.")
+    for platform in platforms:
+        for check in connecting.check_connection(runtime, platform):
+            text = f"{platform.name}: {check.finding} {check.remedy} {check.reply}"
+            yield Finding("ok" if check.passed else "FAILED", "LMS", text.strip())
+
+
+def _model(settings: Settings) -> Iterator[Finding]:
+    try:
+        model = grader.Grader.load(settings.model_dir, settings.device)
+        started = time.monotonic()
+        right, wrong = (result.score or 0 for result in model.grade(_QUESTION, [_RIGHT, _WRONG]))
+    except Exception as error:
+        yield Finding("FAILED", "model", f"It cannot be loaded or run: {error}")
+        return
+    text = f"{model.version} gave a right answer {right:g} and a wrong one {wrong:g}"
+    yield Finding("ok" if right > wrong else "FAILED", "model", f"{text}, in {time.monotonic() - started:.1f} s.")
+    yield Finding("ok", "device", f"Marking runs on {model.device}.")

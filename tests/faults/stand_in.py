@@ -1,0 +1,28 @@
+"""The `keymark` command with a grader that starts at once and knows three answers, for short drills."""
+
+import time
+
+import grader
+from lti_tool.cli import main
+from tests.campus import ALL_RIGHT, HALF_RIGHT, WRONG
+
+SCORES = {ALL_RIGHT: 1, HALF_RIGHT: 0.5, WRONG: 0}
+_PLAIN = {"id": "", "question_id": "", "label": "correct", "confidence": 1, "needs_review": False, "key_points": []}
+_VERSIONS = {"review_reason": None, "reference": None, "rubric_version": "", "model_version": "stand-in"}
+
+
+class StandIn:
+    version = "stand-in"
+
+    @classmethod
+    def load(cls, *_):
+        return cls()
+
+    def grade(self, _question, answers):
+        time.sleep(0.1)  # Long enough to be killed in.
+        return [grader.Result(score=SCORES[text], **_PLAIN, **_VERSIONS) for text in answers]
+
+
+if __name__ == "__main__":
+    grader.Grader = StandIn
+    main()
