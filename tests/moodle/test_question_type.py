@@ -1,6 +1,9 @@
 """Keymark questions in Moodle's own Quiz. Each quiz is out of 10, shared equally between its questions."""
 
+import io
+import itertools
 import signal
+import zipfile
 from contextlib import contextmanager
 from xml.etree import ElementTree
 
@@ -19,6 +22,8 @@ FIELDS = {
     "pointhint[1]": ICE.key_points[1].hint,
 }
 TWO_TRIES = {"hint[0][text]": "Think about the structure.", "penalty": "0.2"}
+NUMBERS = itertools.count(1)
+DOUBTFUL = ALL_RIGHT + " Also, ice is heavier than water."
 IN_FRENCH = "La glace flotte parce qu'elle est moins dense que l'eau liquide, à cause de la structure de ses molécules."
 
 
@@ -35,9 +40,9 @@ def _installed(site, tool_admin, tool_id, tmp_path_factory):
 
 
 @pytest.fixture
-def new_quiz(teacher, course, request):
+def new_quiz(teacher, course):
     def create(behaviour, fields=None, settings=None):
-        quiz = Quiz.create(teacher, course, request.node.name, behaviour, settings)
+        quiz = Quiz.create(teacher, course, f"Quiz {next(NUMBERS):03}", behaviour, settings)
         quiz.add_question("keymark", "Ice", ICE.question, FIELDS | (fields or {}))
         return quiz
 
@@ -69,6 +74,7 @@ def test_a_mixed_quiz_from_proposed_key_points_to_the_gradebook(teacher, course,
     quiz.save_question()
     quiz.add_multiple_choice()
 
+    student.page.set_viewport_size({"width": 1200, "height": 1400})  # Room for both questions.
     attempt = quiz.start(student)
     attempt.check(HALF_RIGHT)
     expect(attempt.question.locator(".text mark.covered").first).to_be_visible()
@@ -197,6 +203,72 @@ def test_text_that_keymark_cannot_judge_waits_for_the_teacher(new_quiz, teacher,
     expect(page.get_by_text("No answer needs a look")).to_be_visible()
     student.page.goto(review_list)
     expect(student.page.locator("#region-main")).to_contain_text("do not currently have permissions")
+
+
+def test_unsure_marks_are_listed_and_may_be_held(new_quiz, teacher, student):
+    quiz = new_quiz("immediatefeedback")
+    attempt = quiz.start(student)
+    attempt.check(DOUBTFUL)
+    expect(attempt.question).to_contain_text("The automatic marker is unsure")
+    attempt.finish()
+    assert quiz.grade(student) == 10
+    expect(attempt.review(teacher)).to_contain_text("Please check this answer")
+    page = teacher.go("mod/quiz/view.php", id=quiz.id)
+    teacher.press(page.get_by_role("link", name="Keymark answers to check: 1"))
+    expect(page.get_by_role("row").filter(has_text=student.name)).to_contain_text("1.00 / 1.00")
+
+    quiz = new_quiz("immediatefeedback", {"holdunsure": True})
+    attempt = quiz.start(student)
+    attempt.check(DOUBTFUL)
+    attempt.finish()
+    assert quiz.grade(student) is None
+    expect(attempt.review()).to_contain_text("A teacher will mark it")
+    expect(attempt.question.locator(".keymark-feedback")).to_have_count(0)
+    quiz.override(attempt, 1, 0.5)
+    assert quiz.grade(student) == 5
+
+
+def test_moodles_reports_and_preview_work(new_quiz, teacher, student):
+    quiz = new_quiz("immediatecbm")
+    quiz.add_multiple_choice()
+    attempt = quiz.start(student)
+    attempt.question.locator(".certaintychoices input[value='1']").check()
+    attempt.check(HALF_RIGHT)
+    attempt.finish()
+    assert quiz.grade(student) == 2.5
+    for mode, shown in {"responses": HALF_RIGHT, "statistics": "Ice", "grading": "Ice"}.items():
+        page = teacher.go("mod/quiz/report.php", id=quiz.id, mode=mode, includeauto=1)
+        expect(page.locator("#region-main")).to_contain_text(shown)
+    expect(attempt.review(teacher).locator(".history")).to_contain_text(f"Submit: {HALF_RIGHT}")
+    page = teacher.go("mod/quiz/reviewquestion.php", attempt=attempt.id, slot=1, step=0)
+    expect(page.locator(".que.keymark textarea")).to_be_empty()
+
+    page = teacher.go("mod/quiz/edit.php", cmid=quiz.id)
+    page.goto(page.locator("li.slot a.preview").first.get_attribute("href"))
+    teacher.press("Fill in correct responses")
+    teacher.press("Submit and finish")
+    expect(page.locator(".que.keymark li.covered")).to_have_count(2)
+
+
+def test_a_privacy_export_holds_the_answer(new_quiz, site, course):
+    registry = site.admin.go("admin/tool/dataprivacy/pluginregistry.php")
+    assert "Answers are sent to your institution" in registry.content()
+    switches = ("contactdataprotectionofficer", "automaticdataexportapproval")
+    site.admin.go("admin/settings.php", section="privacysettings")
+    site.admin.fill({f"s_tool_dataprivacy_{name}": True for name in switches})
+    site.admin.press("Save changes")
+    student = site.add_user("student")
+    site.enrol(course, student, "student")
+    attempt = new_quiz("immediatefeedback").start(student)
+    attempt.check(HALF_RIGHT)
+    attempt.finish()
+
+    student.go("admin/tool/dataprivacy/createdatarequest.php", type=1)
+    student.press("Save changes")
+    link = student.page.locator("a[href*='tool_dataprivacy/export']")
+    wait_for(lambda: student.go("admin/tool/dataprivacy/mydatarequests.php") and link.count(), 1, CRON_SECONDS)
+    with zipfile.ZipFile(io.BytesIO(student.page.request.get(link.get_attribute("href")).body())) as export:
+        assert any(HALF_RIGHT.encode() in export.read(name) for name in export.namelist() if "steps" in name)
 
 
 def test_backup_and_restore_keep_questions_marks_and_feedback(site, teacher, student):

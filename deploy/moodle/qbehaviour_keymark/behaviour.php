@@ -24,11 +24,14 @@ class qbehaviour_keymark extends question_behaviour {
     /** @var question_attempt_step[] During a regrade, the steps being replayed, by id. */
     private array $replayed = [];
 
-    /** @param string|self $preferredbehaviour An instance when regrading, or building on an earlier attempt. */
+    /**
+     * @param string|self|null $preferredbehaviour An instance when regrading, or building on an earlier attempt.
+     *     Null for a row of the response history.
+     */
     public function __construct(question_attempt $qa, $preferredbehaviour) {
         parent::__construct($qa, $preferredbehaviour);
         $earlier = $preferredbehaviour instanceof self ? $preferredbehaviour : null;
-        $this->mode = $earlier->mode ?? $preferredbehaviour;
+        $this->mode = $earlier->mode ?? $preferredbehaviour ?? $qa->get_full_qa()->get_behaviour()->mode;
         $this->inner = question_engine::make_archetypal_behaviour($this->mode, $qa);
         if ($earlier && $earlier->qa->get_usage_id() == $qa->get_usage_id()) {
             foreach ($earlier->qa->get_step_iterator() as $step) {
