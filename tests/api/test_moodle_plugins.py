@@ -34,8 +34,13 @@ def test_every_string_is_defined(plugin):
 
 def test_the_plugin_knows_the_graders_limits_and_reasons():
     php = php_of("qtype_keymark")
-    limits = [int(re.search(rf"const MAX_{name} = (\d+)", php)[1]) for name in ("CHARS", "ANSWERS", "POINTS")]
-    assert limits == [grader.MAX_ANSWER_CHARS, grader.MAX_REFERENCES, grader.MAX_KEY_POINTS]
+    limits = [int(re.search(rf"const MAX_{name} = (\d+)", php)[1]) for name in ("CHARS", "ANSWERS", "POINTS", "TOTAL")]
+    assert limits == [
+        grader.MAX_ANSWER_CHARS,
+        grader.MAX_REFERENCES,
+        grader.MAX_KEY_POINTS,
+        grader.schema.MAX_RUBRIC_CHARS,
+    ]
     assert set(typing.get_args(grader.schema.ReviewReason)) <= set(re.findall(r"\$string\['reason_(\w+)'\]", php))
 
 

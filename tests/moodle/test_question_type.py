@@ -323,3 +323,6 @@ def test_the_form_explains_a_bad_rubric_and_keeps_what_was_typed(teacher, course
         expect(teacher.page.locator("#region-main")).to_contain_text(message)
     expect(teacher.page.get_by_label("Key point 1", exact=True)).to_have_value("A point.")
     expect(teacher.page.get_by_label("Key point 4", exact=True)).to_be_visible()
+    teacher.fill({f"point[{row}]": "x" * 5000 for row in range(4)})
+    teacher.press(teacher.page.locator("#id_submitbutton"))
+    expect(teacher.page.locator("#region-main")).to_contain_text("Together these can have at most")

@@ -7,10 +7,10 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from lti_tool.api import callers, moodle
-from lti_tool.passback.log import PAGE_SIZE, matches
+from lti_tool.passback.log import matches
 from lti_tool.tables.api import ApiCall, ApiKey
 from lti_tool.views.access import audit, db
-from lti_tool.views.deliveries import row_id
+from lti_tool.views.deliveries import newest
 
 blueprint = Blueprint("api", __name__)
 
@@ -37,15 +37,9 @@ def revoke(key_id: int) -> ResponseReturnValue:
 @blueprint.get("/api/calls")
 def calls() -> str:
     asked = {name: request.args[name] for name in ("q", "failed") if request.args.get(name)}
-    query = select(ApiCall).where(
-        matches(asked.get("q", ""), ApiCall.caller_name.expression, ApiCall.detail.expression)
-    )
-    if "failed" in asked:
-        query = query.where(ApiCall.status >= 400)
-    if before := request.args.get("before", type=row_id):
-        query = query.where(ApiCall.id < before)
-    found = db.scalars(query.order_by(ApiCall.id.desc()).limit(PAGE_SIZE + 1)).all()
-    return render_template("admin/api_calls.html", calls=found[:PAGE_SIZE], more=len(found) > PAGE_SIZE, asked=asked)
+    words = matches(asked.get("q", ""), ApiCall.caller_name.expression, ApiCall.detail.expression)
+    found, more = newest(ApiCall, words, ApiCall.status >= (400 if "failed" in asked else 0))
+    return render_template("admin/api_calls.html", calls=found, more=more, asked=asked)
 
 
 @blueprint.get("/moodle/<plugin>.zip")

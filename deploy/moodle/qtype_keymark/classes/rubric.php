@@ -9,6 +9,7 @@ class rubric {
     public const MAX_CHARS = 5000;
     public const MAX_ANSWERS = 20;
     public const MAX_POINTS = 30;
+    public const MAX_TOTAL = 10000;
 
     /** @return string[] Those that are not blank. */
     public static function model_answers(array $fields): array {
@@ -43,6 +44,9 @@ class rubric {
             if (!($point['weight'] > 0) || is_infinite($point['weight'])) {
                 $errors["pointweight[$row]"] = get_string('errorweight', 'qtype_keymark');
             }
+        }
+        if (\core_text::strlen(implode(array_column($points, 'text') ?: $answers)) > self::MAX_TOTAL) {
+            $errors[$points ? 'point[0]' : 'answer[0]'] = get_string('errortotal', 'qtype_keymark', self::MAX_TOTAL);
         }
         if (!$answers || count($answers) > self::MAX_ANSWERS) {
             $errors['answer[0]'] = get_string('erroranswers', 'qtype_keymark', self::MAX_ANSWERS);
