@@ -16,6 +16,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 .venv/.installed: pyproject.toml constraints.txt
 	@echo "[1/4] Creating the environment in .venv"

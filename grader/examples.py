@@ -20,13 +20,15 @@ from grader.scoring import tally
 
 @dataclass(frozen=True)
 class Likeness:
-    """The kernel: how much each kind of likeness counts. Chosen on held-out questions."""
+    """The kernel: how much each kind of likeness counts. Chosen on held-out questions.
 
-    any_answer: float = 0.3
-    judgement: float = 1.0
-    meaning: float = 4.0
-    words: float = 2.0
-    reach: float = 0.3
+    The reach is short because overrides are no fair sample. They may all raise marks, and must not raise unlike ones.
+    """
+
+    judgement: float = 0.5
+    meaning: float = 3.0
+    words: float = 1.5
+    reach: float = 0.1
 
 
 @dataclass(frozen=True)
@@ -104,8 +106,7 @@ class Lessons:
             [[len(ours & theirs) / (len(ours) * len(theirs)) ** 0.5 for theirs in self._terms] for ours in terms]
         )
         return (
-            likeness.any_answer
-            + likeness.judgement * ((summaries @ self._summaries.mT - 1) / likeness.reach).exp()
+            likeness.judgement * ((summaries @ self._summaries.mT - 1) / likeness.reach).exp()
             + likeness.meaning * ((gists @ self._gists.T - 1) / likeness.reach).exp()
             + likeness.words * shared
         )

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from copy import copy
+from typing import Self
 
 import torch
 from torch import Tensor
@@ -31,6 +33,8 @@ def _plain(text: str) -> str:
 
 
 class Judge:
+    """Takes no notice of the question's examples until it is `taught` them."""
+
     def __init__(
         self, question: Question, runner: Runner, lexicon: Lexicon, calibration: Calibration, model_version: str
     ) -> None:
@@ -41,15 +45,27 @@ class Judge:
         self._layout = Layout([self._rubrics])
         self._memory = runner.remember(self._reader.read("").item)
         self._marked = {_plain(reference.text): Mark(labels=("correct",)) for reference in question.references}
-        self._marked |= {_plain(example.text): mark_of(example) for example in question.examples}
-        self._lessons = None
-        examples = [(self._read(example.text), mark_of(example)) for example in question.examples]
-        if usable := [(reading, mark) for reading, mark in examples if isinstance(reading, Reading)]:
-            readings, marks = zip(*usable, strict=True)
-            seen = [
-                self._seen(reading, output)[0] for reading, output in zip(readings, self._run(readings), strict=True)
-            ]
-            self._lessons = Lessons(self._rubrics, seen, marks)
+        self._lessons: Lessons | None = None
+        self._last_examples: dict[str, Seen] = {}
+
+    def taught(self, question: Question) -> Self:
+        """A judge of the same question with its examples. Those that it was given last time are not read again."""
+        known = self._last_examples
+        seen = {example.text: known[example.text] for example in question.examples if example.text in known}
+        new = {
+            example.text: reading
+            for example in question.examples
+            if example.text not in seen and isinstance(reading := self._read(example.text), Reading)
+        }
+        for (text, reading), output in zip(new.items(), self._run(list(new.values())), strict=True):
+            seen[text] = self._seen(reading, output)[0]
+        self._last_examples = seen
+        judge = copy(self)
+        judge._stamp = self._stamp | {"rubric_version": question.version}
+        judge._marked = self._marked | {_plain(example.text): mark_of(example) for example in question.examples}
+        if usable := [example for example in question.examples if example.text in seen]:
+            judge._lessons = Lessons(self._rubrics, [seen[each.text] for each in usable], list(map(mark_of, usable)))
+        return judge
 
     def mark(self, answers: Sequence[Answer]) -> list[Result]:
         readings = [self._read(answer.text) for answer in answers]
@@ -117,10 +133,8 @@ class Judge:
         if not split_words(text) and _plain(text) not in self._marked:
             logits, flags = _one_hot(MISSING, logits), _one_hot(NON_DOMAIN, flags)
         elif mark := self._marked.get(_plain(text)):
-            logits, flags = (
-                insist(self._rubrics, logits, mark),
-                _one_hot(NON_DOMAIN, flags) * (mark.labels == ("non_domain",)),
-            )
+            logits, flags = insist(self._rubrics, logits, mark), torch.full_like(flags, -_CERTAIN)
+            flags[NON_DOMAIN] = mark.labels == ("non_domain",)
         return decide(self._rubrics, self._layout, logits, flags, self._calibration), best
 
     def _judged(self, answer: Answer, reading: Reading, output: Output) -> Result:

@@ -78,4 +78,6 @@ class Grader:
 
     def _prepare(self, question_json: str) -> Judge:
         question = Question.model_validate_json(question_json)
+        if question.examples:
+            return self._judge(question.model_copy(update={"examples": []})).taught(question)
         return Judge(question, self._runner, self._lexicon, self._calibration, self.version)

@@ -167,7 +167,7 @@ class SacaKi(nn.Module):
 
         flags = self._flags(batch, states, words, joined, evidence)
         gist = _mean(states, (batch.blocks[:, -states.shape[1] :] == ANSWER).float())
-        return Output(verdicts, evidence, flags, alignment, point_matches[..., 1], summary, gist)
+        return Output(verdicts, evidence, flags, alignment * pairs, point_matches[..., 1], summary, gist)
 
     def _compare(self, words: Tensor, aligned: Tensor, matches: Tensor) -> Tensor:
         return self.compare(torch.cat([words, aligned, words - aligned, words * aligned, matches], -1))

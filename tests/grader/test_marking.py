@@ -47,11 +47,10 @@ def test_a_result_does_not_depend_on_its_batch(trained_grader, ice):
 def test_the_best_of_several_model_answers_counts_and_each_earns_full_marks(trained_grader):
     references = ["To spread the risk of one investment failing.", "x = (a + b) / c^2", "Not quite."]
     question = {"question": "Why diversify?", "references": references}
-    results = trained_grader.grade(
-        question, [*references, "so that one bad investment does not ruin you, the risk is spread"]
-    )
+    results = trained_grader.grade(question, [*references, "it spreads the risk in case an investment fails"])
     assert [result.score for result in results] == [1, 1, 1, 1]
     assert results[-1].reference == 0
+    assert not any(result.needs_review for result in results)
 
 
 def test_the_end_of_a_long_answer_is_read(trained_grader, ice):
