@@ -6,6 +6,8 @@ import json
 import re
 import zipfile
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -112,13 +114,19 @@ def _records(
     """Uses the first reading of the file, a sheet or a choice of separator, that shows a header."""
     for reading in readings:
         rows = ((line, row) for line, row in reading if any(cell.strip() for cell in row))
-        for _, (_, cells) in zip(range(_HEADER_WITHIN), rows, strict=False):
+        for cells in _top(rows):
             header = [_column(cell) for cell in cells]
             if set(required) <= set(header):
                 if twice := [column for column in required if header.count(column) > 1]:
                     raise InputError(f"{name} has more than one column for {twice[0]!r}. Remove or rename one.")
                 return [(line, _record(f"{name}, line {line}", header, row)) for line, row in rows if row != cells]
     raise InputError(f"{name} needs a header row with the columns: {', '.join(required)}")
+
+
+def _top(rows: Iterator[tuple[int, list[str]]]) -> Iterator[list[str]]:
+    """The rows where a header may be. Read with the wrong separator, a sound file's quotation marks look wrong."""
+    with suppress(InputError):
+        yield from (cells for _, cells in islice(rows, _HEADER_WITHIN))
 
 
 def _record(place: str, header: Sequence[str], row: Sequence[str]) -> Row:
