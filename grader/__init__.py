@@ -7,7 +7,7 @@ Importing this package does not import torch; the first use of `Grader` does.
 
 from typing import TYPE_CHECKING
 
-from grader.errors import InputError
+from grader.errors import InputError, explain
 from grader.files import read_table
 from grader.key_points import Rubric, derive_key_points
 from grader.schema import (
@@ -31,6 +31,7 @@ from grader.schema import (
 )
 from grader.scoring import Share, tally
 from grader.text.suitability import suits
+from grader.text.words import content_stems, split_words
 
 if TYPE_CHECKING:
     from grader.marking import Grader
@@ -57,8 +58,11 @@ __all__ = [
     "Share",
     "Span",
     "Status",
+    "content_stems",
     "derive_key_points",
+    "explain",
     "read_table",
+    "split_words",
     "suits",
     "tally",
 ]

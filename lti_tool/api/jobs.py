@@ -11,8 +11,10 @@ import threading
 import time
 from collections import defaultdict
 from datetime import timedelta
+from typing import Any, Literal
 
 from cryptography.fernet import Fernet
+from pydantic_core import to_jsonable_python
 from sqlalchemy import delete, select, update
 
 import grader
@@ -25,6 +27,7 @@ from lti_tool.tables.base import now
 
 log = logging.getLogger(__name__)
 
+Method = Literal["grade", "propose", "align"]
 POLL_SECONDS = 0.01, 0.05
 """The first and the longest pause between looks for the result."""
 UNAVAILABLE = "No grading worker answered in time. The answer was not kept: send it again later."
@@ -39,12 +42,17 @@ class _Stall:
 
 
 def mark(runtime: Runtime, question: grader.Question, text: str) -> grader.Result:
+    return grader.Result.model_validate(consult(runtime, "grade", question, text))
+
+
+def consult(runtime: Runtime, method: Method, question: grader.Question, text: str = "") -> Any:
+    """What that method of a worker's `Grader` returns, as JSON."""
     stall = runtime.part(_Stall)
     probing = stall.stalled
     if probing and not stall.probe.acquire(blocking=False):
         raise Refused(UNAVAILABLE, 503)
     try:
-        job = _run(runtime, question, text)
+        job = _run(runtime, method, question, text)
         stall.stalled = job is None
     finally:
         if probing:
@@ -53,12 +61,12 @@ def mark(runtime: Runtime, question: grader.Question, text: str) -> grader.Resul
         raise Refused(UNAVAILABLE, 503)
     if job.result is None:
         raise Refused("The grader failed on this answer, so a person must mark it.", 422)
-    return grader.Result.model_validate(job.result)
+    return job.result["value"]
 
 
-def _run(runtime: Runtime, question: grader.Question, text: str) -> ApiJob | None:
+def _run(runtime: Runtime, method: Method, question: grader.Question, text: str) -> ApiJob | None:
     """The finished job, or None after a timeout."""
-    sealed = _cipher(runtime).encrypt(json.dumps([question.model_dump(mode="json"), text]).encode())
+    sealed = _cipher(runtime).encrypt(json.dumps([[method, question.model_dump(mode="json")], text]).encode())
     job = ApiJob(sealed=sealed.decode(), expires_at=now() + timedelta(seconds=runtime.settings.api_wait_seconds))
     with runtime.transaction() as db:
         db.add(job)
@@ -92,7 +100,7 @@ def mark_batch(runtime: Runtime) -> None:
     while batches:
         question, texts = batches.pop(0)
         try:
-            results = [each.model_dump(mode="json") for each in loaded.grade(json.loads(question), [*texts.values()])]
+            results = [{"value": each} for each in to_jsonable_python(_call(loaded, question, [*texts.values()]))]
         except Exception as error:
             log.error("Marking for the API raised %s", type(error).__name__)  # Its text may quote an answer.
             if not model.works():
@@ -103,6 +111,13 @@ def mark_batch(runtime: Runtime) -> None:
                 _save(runtime, dict.fromkeys(texts))
         else:
             _save(runtime, dict(zip(texts, results, strict=True)))
+
+
+def _call(model: "grader.Grader", asked: str, texts: list[str]) -> list[Any]:
+    method, question = json.loads(asked)
+    if method == "grade":
+        return model.grade(question, texts)
+    return [model.align(question, text) if method == "align" else model.propose(question) for text in texts]
 
 
 def _claim(runtime: Runtime) -> list[tuple[int, str]]:

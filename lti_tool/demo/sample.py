@@ -3,11 +3,13 @@
 from sqlalchemy.orm import Session
 
 from grader import Group, KeyPoint, Question, Reference
+from lti_tool.demo import simulated
 from lti_tool.demo.lms import Lms
 from lti_tool.demo.records import Tool
 from lti_tool.lti import deep_linking
 from lti_tool.rules import courses, quizzes
 from lti_tool.rules.quizzes import QuestionDraft, QuizDraft
+from lti_tool.tables.courses import Link
 from lti_tool.tables.platforms import Platform
 
 ICE = Question(
@@ -60,12 +62,20 @@ QUIZ = QuizDraft(
 
 
 def add_sample_course(lms: Lms, tool: Tool, db: Session, platform: Platform) -> None:
-    """Leaves the LMS and the tool as they would be had the teacher written the quiz and added it."""
+    """Leaves the LMS and the tool as they would be had the teacher added the quiz and a class answered it."""
     course = lms.add_course("Introduction to Science", "SCI 101")
     lms.add_user("Demo Student", course)
     lms.add_user("Demo Peer", course)
     lms.add_user("Demo Teacher", course, "Instructor")
     lms.add_user("Demo Admin", admin=True)
-    quiz = quizzes.create(db, courses.course_for(db, platform, course.id, course.title), QUIZ)
+    known = courses.course_for(db, platform, course.id, course.title)
+    quiz = quizzes.create(db, known, QUIZ)
     request: dict = {"accept_presentation_document_targets": []}
-    lms.add_activity(course, tool, deep_linking.item(request, tool.launch_url, quiz.title, quiz.content_id, "activity"))
+    item = deep_linking.item(request, tool.launch_url, quiz.title, quiz.content_id, "activity")
+    activity = lms.add_activity(course, tool, item)
+    link = Link(course=known, lms_id=activity.id, title=quiz.title, content_id=quiz.content_id, quiz_id=quiz.id)
+    link.line_item_url = lms.line_item_url(course.id, lms.column_of(activity))
+    known.deployment, known.scopes = tool.deployment_id, tool.scopes
+    db.add(link)
+    db.flush()
+    simulated.add_class(lms, course, db, link, quiz)

@@ -1,13 +1,16 @@
-"""What a student can do with a question, and a teacher's override of it."""
+"""What a student can do with a question, and what staff can do with one student's."""
 
-from sqlalchemy import func, select
+from collections.abc import Sequence
+
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from grader import MAX_ANSWER_CHARS
-from lti_tool.database import get_or_create, lock, wake
+from lti_tool.database import changed, wake
 from lti_tool.errors import Refused
-from lti_tool.rules import totals
+from lti_tool.rules import ledger
 from lti_tool.rules.standing import Standing
+from lti_tool.rules.times import Window
 from lti_tool.tables.base import now, storable
 from lti_tool.tables.courses import Link
 from lti_tool.tables.quizzes import Attempt, Progress, Question
@@ -15,10 +18,35 @@ from lti_tool.tables.quizzes import Attempt, Progress, Question
 MAX_UNMARKABLE = 10
 """Such answers use no try, so something else must stop them."""
 MAX_DRAFT_CHARS = 10 * MAX_ANSWER_CHARS
+MAX_COMMENT_CHARS = 2000
+MAX_TRIES = 100
 
 
-def submit(db: Session, link: Link, person_id: int, question: Question, text: str) -> None:
-    """Save an answer for marking. Sending the last one again, as a double click does, changes nothing."""
+def submit(
+    db: Session, link: Link, person_id: int, question: Question, text: str, window: Window | None = None
+) -> bool:
+    """Save an answer for marking. False if it is the last one again, as after a double click: that changes nothing."""
+    text = answer_text(text)
+    progress, standing = _locked(db, link, person_id, question, window)
+    if standing.last and standing.last.text.split() == text.split():
+        return False
+    if standing.marking:
+        raise Refused("Your last answer is still being marked. Wait for its feedback, then send this one.", 409)
+    if standing.window.early or standing.window.closed:
+        raise Refused(
+            "This quiz is not open, so that answer was not sent. Ask your teacher if you need more time.", 409
+        )
+    if standing.finished or sum(each.state == "unmarkable" for each in progress.attempts) >= MAX_UNMARKABLE:
+        raise Refused("This question takes no more answers from you.", 409)
+    progress.draft = ""
+    number = len(progress.attempts) + 1
+    progress.attempts.append(Attempt(version_id=question.current.id, number=number, text=text, state="pending"))
+    ledger.summarise(progress)
+    wake(db, "mark")
+    return True
+
+
+def answer_text(text: str) -> str:
     text = as_typed(text)
     if not text.strip():
         raise Refused("Type an answer first. That did not use a try.")
@@ -27,16 +55,7 @@ def submit(db: Session, link: Link, person_id: int, question: Question, text: st
             f"Your answer has {len(text):,} characters and the limit is {MAX_ANSWER_CHARS:,}. "
             "Shorten it and send it again. That did not use a try."
         )
-    progress, standing = _locked(db, link, person_id, question)
-    if standing.last and standing.last.text.split() == text.split():
-        return
-    if standing.marking:
-        raise Refused("Your last answer is still being marked. Wait for its feedback, then send this one.", 409)
-    if standing.finished or sum(each.state == "unmarkable" for each in progress.attempts) >= MAX_UNMARKABLE:
-        raise Refused("This question takes no more answers from you.", 409)
-    progress.draft = ""
-    progress.attempts.append(Attempt(version_id=question.current.id, number=len(progress.attempts) + 1, text=text))
-    wake(db, "mark")
+    return text
 
 
 def as_typed(text: str) -> str:
@@ -44,32 +63,37 @@ def as_typed(text: str) -> str:
     return storable(text).replace("\r\n", "\n")
 
 
-def save_draft(db: Session, link: Link, person_id: int, question: Question, text: str) -> None:
-    _locked(db, link, person_id, question)[0].draft = as_typed(text)[:MAX_DRAFT_CHARS]
+def comment_text(text: str) -> str:
+    text = as_typed(text).strip()
+    if len(text) > MAX_COMMENT_CHARS:
+        raise Refused(f"That comment has {len(text):,} characters and the limit is {MAX_COMMENT_CHARS:,}.")
+    return text
 
 
-def show_model_answer(db: Session, link: Link, person_id: int, question: Question) -> None:
-    progress, standing = _locked(db, link, person_id, question)
+def save_draft(
+    db: Session, link: Link, person_id: int, question: Question, text: str, answers: int | None = None
+) -> None:
+    """`answers` is how many the page knew of, so that a draft that arrives late cannot hide a newer answer."""
+    progress, _ = _locked(db, link, person_id, question)
+    if answers in (None, len(progress.attempts)):
+        progress.draft = as_typed(text)[:MAX_DRAFT_CHARS]
+
+
+def show_model_answer(db: Session, link: Link, person_id: int, question: Question, window: Window) -> None:
+    progress, standing = _locked(db, link, person_id, question, window)
     if standing.may_ask_for_answer:
         progress.revealed_at = now()
     elif standing.reveal != "answer":
         raise Refused("The model answer cannot be shown yet.", 409)
 
 
-def ask_for_review(db: Session, link: Link, person_id: int, question: Question) -> None:
+def ask_for_review(db: Session, link: Link, person_id: int, question: Question, note: str = "") -> None:
     progress, standing = _locked(db, link, person_id, question)
     if standing.last is None:
         raise Refused("Answer the question first.", 409)
-    progress.review_requested_at = progress.review_requested_at or now()
-
-
-def override(db: Session, link: Link, person_id: int, question: Question, score: float | None, comment: str) -> None:
-    """Replace the question's score, from 0 to 1, or with None go back to the grader's."""
-    if score is not None and not 0 <= score <= 1:
-        raise Refused(f"Give a mark from 0 to {question.marks:g}.")
-    progress, _ = _locked(db, link, person_id, question)
-    progress.override, progress.override_comment, progress.review_requested_at = score, comment.strip()[:2000], None
-    totals.post(db, link, person_id)
+    if standing.may_ask_for_person:
+        standing.last.requested_at, standing.last.request_note = now(), comment_text(note)
+        ledger.summarise(progress)
 
 
 def ahead_of(db: Session, attempt: Attempt) -> int:
@@ -77,6 +101,66 @@ def ahead_of(db: Session, attempt: Attempt) -> int:
     return db.scalars(select(func.count()).where(Attempt.state == "pending", Attempt.id < attempt.id)).one()
 
 
-def _locked(db: Session, link: Link, person_id: int, question: Question) -> tuple[Progress, Standing]:
-    progress = lock(db, get_or_create(db, Progress, link_id=link.id, person_id=person_id, question_id=question.id))
-    return progress, Standing(question.quiz, question, progress)
+def check_score(score: float, question: Question) -> None:
+    if not 0 <= score <= 1:
+        raise Refused(f"Give a mark from 0 to {question.marks:g}.")
+
+
+def override(
+    db: Session,
+    link: Link,
+    person_id: int,
+    question: Question,
+    score: float | None,
+    comment: str,
+    seen: int | None = None,
+) -> None:
+    """Replace the question's score, from 0 to 1, or with None go back to the tries'. `seen` is a revision."""
+    if score is not None:
+        check_score(score, question)
+    elif comment.strip():
+        raise Refused("Give a mark with the comment. To remove your mark, empty both.")
+    progress, _ = _locked(db, link, person_id, question)
+    if seen not in (None, progress.revision):
+        raise Refused("A colleague changed this mark meanwhile, so yours was not saved. Save again to replace it.", 409)
+    progress.override, progress.override_comment = score, comment_text(comment)
+    progress.revision += 1
+    for attempt in progress.attempts:
+        if attempt.request_open and score is not None:
+            attempt.checked_at = now()
+        if attempt.state != "pending":
+            attempt.revision += 1  # A colleague who has it open in the queue would be marking in vain.
+    ledger.record(db, [progress])
+
+
+def give_tries(db: Session, link: Link, person_id: int, questions: Sequence[Question], count: int) -> None:
+    """This many more than they can use now, even if they have seen the model answer."""
+    if not 1 <= count <= MAX_TRIES:
+        raise Refused(f"Give from 1 to {MAX_TRIES} more tries.")
+    for progress in ledger.locked_for(db, link, person_id, questions):
+        standing = Standing(progress.question.quiz, progress.question, progress)
+        left = 0 if progress.revealed_at else standing.tries_left
+        progress.extra_tries = standing.tries_used + left + count - standing.quiz.tries
+        progress.revealed_at = None
+        ledger.summarise(progress)
+
+
+def reset(db: Session, link: Link, person_id: int, questions: Sequence[Question]) -> None:
+    """Delete their answers and marks, so that they start afresh."""
+    work = ledger.locked_for(db, link, person_id, questions)
+    for progress in work:
+        for attempt in progress.attempts:
+            db.expunge(attempt)
+        db.expire(progress, ["attempts"])
+        progress.draft = progress.override_comment = ""
+        progress.override = progress.revealed_at = None
+        progress.extra_tries, progress.revision = 0, progress.revision + 1
+    changed(db, delete(Attempt).where(Attempt.progress_id.in_([progress.id for progress in work])))
+    ledger.record(db, work)
+
+
+def _locked(
+    db: Session, link: Link, person_id: int, question: Question, window: Window | None = None
+) -> tuple[Progress, Standing]:
+    [progress] = ledger.locked_for(db, link, person_id, [question])
+    return progress, Standing(question.quiz, question, progress, window or Window())

@@ -1,12 +1,13 @@
 """A result as a student may see it. What a reveal level hides is left out here, so no template can leak it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
 
 import grader
 from lti_tool.rules.standing import Reveal
+from lti_tool.tables.quizzes import Attempt
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,8 @@ class Point:
     hint: str
     worth: float
     earned: float
+    new: bool
+    """Covered now, and not in the try before."""
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,24 @@ class Feedback:
     unsure: bool
     points: list[Point] = field(default_factory=list)
     model_answer: list[Piece] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """The teacher's feedback on the misconceptions that the answer states."""
 
 
-def build(question: grader.Question, text: str, result: grader.Result, reveal: Reveal) -> Feedback:
+def on_attempt(attempt: Attempt, reveal: Reveal, earlier: Attempt | None = None) -> Feedback:
+    """With the key points as staff judged them, if they have."""
+    if attempt.final_result is None:
+        return Feedback([Piece(attempt.text)], None, False)
+    before = (earlier and earlier.final_result) or {}
+    lacked = {point["text"] for point in before.get("key_points", []) if point["status"] != "covered"}
+    result = grader.Result.model_validate(attempt.final_result)
+    return build(attempt.version.rubric, attempt.text, result, reveal, lacked)
+
+
+def build(
+    question: grader.Question, text: str, result: grader.Result, reveal: Reveal, lacked: Collection[str] = ()
+) -> Feedback:
+    """`lacked` holds the key points that the try before did not cover."""
     if reveal == "score" or result.score is None:
         return Feedback([Piece(text)], result.score, result.needs_review)
     hints = [point.hint or "" for point in question.key_points] or [""] * len(result.key_points)
@@ -55,6 +73,7 @@ def build(question: grader.Question, text: str, result: grader.Result, reveal: R
             "" if point.status == "covered" else hint,
             point.worth,
             point.earned,
+            point.status == "covered" and point.text in lacked,
         )
         for number, (point, hint) in enumerate(shown, 1)
     ]
@@ -68,7 +87,13 @@ def build(question: grader.Question, text: str, result: grader.Result, reveal: R
     if reveal == "answer" and question.references:
         reference = question.references[result.reference or 0].text
         model_answer = _pieces(reference, ((span, "missed") for span in _find(missed, reference)))
-    return Feedback(_pieces(text, evidence), result.score, result.needs_review, points, model_answer)
+    notes = [note for place in result.misconceptions if (note := question.misconceptions[place].feedback)]
+    return Feedback(_pieces(text, evidence), result.score, result.needs_review, points, model_answer, notes)
+
+
+def with_key_terms(point: grader.PointResult) -> list[Piece]:
+    """A key point, for its author, with the terms that students will find blanked."""
+    return _pieces(point.text, ((span, "missed") for span in point.key_terms))
 
 
 def _missed_terms(point: grader.PointResult) -> list[str]:

@@ -8,18 +8,17 @@ import logging
 import time
 from collections import defaultdict
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import func, select, update
 from sqlalchemy.orm import Session, joinedload
 
 import grader
 from lti_tool.database import changed
-from lti_tool.rules import totals
+from lti_tool.rules import ledger
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
-from lti_tool.tables.courses import Link
-from lti_tool.tables.quizzes import Attempt
+from lti_tool.tables.quizzes import Attempt, Progress, Question, QuestionVersion
 
 if TYPE_CHECKING:
     from grader import Grader
@@ -48,8 +47,8 @@ class Model:
             try:
                 self._grader = grader.Grader.load(self._settings.model_dir, self._settings.device)
                 log.info("The grader is ready (model %s)", self._grader.version)
-            except Exception:
-                log.exception("The grader could not be loaded, so answers will wait")
+            except Exception as error:
+                log.exception("The grader could not be loaded, so answers will wait: %s", error)
                 self._next_load = time.monotonic() + RELOAD_SECONDS
         return self._grader
 
@@ -73,10 +72,10 @@ def mark_waiting(runtime: Runtime) -> bool:
     failed = [attempt.id for attempt in batch if attempt.id not in results]
     blameless = bool(failed) and not model.works()
     with runtime.transaction() as db:
+        _save(db, batch, results)
         if failed:
             retry = update(Attempt).where(Attempt.id.in_(failed), Attempt.state == "pending")
             changed(db, retry.values(due_at=now(), claims=Attempt.claims - int(blameless)))
-        _save(db, batch, results)
     return True
 
 
@@ -100,7 +99,8 @@ def _claim(runtime: Runtime) -> list[Attempt]:
             return []
         claim = update(Attempt).where(Attempt.id.in_(chosen), *due).values(due_at=lease, claims=Attempt.claims + 1)
         won = db.scalars(claim.returning(Attempt.id)).all()
-    related = joinedload(Attempt.version), joinedload(Attempt.progress).raiseload("*")
+    question = joinedload(Attempt.version).joinedload(QuestionVersion.question)
+    related = question.raiseload(Question.versions), question.selectinload(Question.examples)
     with runtime.sessions() as db:
         return list(db.scalars(select(Attempt).where(Attempt.id.in_(won)).options(*related)))
 
@@ -117,26 +117,35 @@ def _grade(model: "Grader", batch: list[Attempt]) -> dict[int, grader.Result | N
     for version, attempts in by_version.items():
         ids = [attempt.id for attempt in attempts]
         try:
-            results |= zip(ids, model.grade(version.rubric, [attempt.text for attempt in attempts]), strict=True)
+            results |= zip(ids, grade_all(model, version.taught_rubric, [each.text for each in attempts]), strict=True)
         except Exception as error:
             log.error("Marking attempts %s raised %s", ids, type(error).__name__)  # Its text may quote an answer.
     return results
 
 
+def grade_all(model: "Grader", rubric: grader.Question, texts: list[str]) -> list[grader.Result]:
+    """The same text is marked once."""
+    distinct = list(dict.fromkeys(texts))
+    results = dict(zip(distinct, model.grade(rubric, distinct), strict=True))
+    return [results[text] for text in texts]
+
+
+def columns_for(result: grader.Result | None) -> dict[str, Any]:
+    """What an attempt holds once it has this result."""
+    score = result.score if result else None
+    return {
+        "state": "unmarkable" if score is None else "marked",
+        "score": score,
+        "needs_review": result.needs_review if result else True,
+        "result": result and result.model_dump(mode="json"),
+    }
+
+
 def _save(db: Session, batch: list[Attempt], results: dict[int, grader.Result | None]) -> None:
-    people = set()
-    for attempt in sorted((each for each in batch if each.id in results), key=lambda each: each.id):
-        result = results[attempt.id]
-        score = result.score if result else None
-        mark = update(Attempt).filter_by(id=attempt.id, state="pending")  # So a slow worker cannot mark it again.
-        values = {
-            "state": "unmarkable" if score is None else "marked",
-            "score": score,
-            "needs_review": result.needs_review if result else True,
-            "result": result and result.model_dump(mode="json"),
-            "marked_at": now(),
-        }
-        if changed(db, mark.values(values)):
-            people.add((attempt.progress.link_id, attempt.progress.person_id))
-    for link_id, person_id in sorted(people):
-        totals.post(db, db.get_one(Link, link_id), person_id)
+    # By stamp and state, so that a slow worker can neither mark an answer again nor mark one that replaced it.
+    marked = {attempt.stamp: results[attempt.id] for attempt in batch if attempt.id in results}
+    work = ledger.locked(db, Progress.id.in_({attempt.progress_id for attempt in batch}))
+    for attempt in (attempt for progress in work for attempt in progress.attempts):
+        if attempt.state == "pending" and attempt.stamp in marked:
+            ledger.assign(attempt, columns_for(marked[attempt.stamp]) | {"marked_at": now()})
+    ledger.record(db, work)

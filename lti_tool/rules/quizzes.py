@@ -1,20 +1,22 @@
 """Creating, editing and copying quizzes."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 import grader
 from lti_tool.database import lock
 from lti_tool.errors import Refused
-from lti_tool.rules import totals
+from lti_tool.rules import chores, examples, recounts
+from lti_tool.rules.attempts import MAX_TRIES
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Course, Link
 from lti_tool.tables.quizzes import Question, QuestionVersion, Quiz
 
 MAX_QUESTIONS = 50
+MAX_MARKS = 1000
 
 
 class QuestionDraft(BaseModel):
@@ -22,19 +24,50 @@ class QuestionDraft(BaseModel):
 
     id: int | None = None
     """The question that this edits, if any."""
-    marks: float = Field(default=1, gt=0, le=1000)
+    source_id: int | None = None
+    """The question that a new one is a copy of, whose marked answers it takes."""
+    draft_id: int | None = None
+    """The imported draft that it finishes."""
+    marks: float = Field(default=1, gt=0, le=MAX_MARKS)
     rubric: grader.Question
 
+    @model_validator(mode="after")
+    def _holds_no_examples(self) -> Self:
+        if self.rubric.examples:
+            raise ValueError("marked answers are added on the Test page")
+        return self
 
-class QuizDraft(BaseModel):
+
+class Rules(BaseModel):
+    """How a quiz is taken."""
+
+    mode: Literal["practice", "assessed"] = "practice"
+    tries: int | None = Field(default=None, ge=1, le=MAX_TRIES)
+    counts: Literal["best", "last", "first"] = "best"
+    reveal: Literal["less", "normal", "more"] = "normal"
+    opens_at: AwareDatetime | None = None
+    closes_at: AwareDatetime | None = None
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        self.tries = self.tries or (3 if self.mode == "practice" else 1)
+        if any(not 2000 <= time.year < 3000 for time in (self.opens_at, self.closes_at) if time):
+            raise ValueError("check the year of the opening and closing times")
+        if self.opens_at and self.closes_at and self.closes_at <= self.opens_at:
+            raise ValueError("the quiz must close after it opens")
+        return self
+
+
+class QuizDraft(Rules):
     model_config = ConfigDict(str_strip_whitespace=True)
 
     title: str = Field(min_length=1, max_length=200)
-    mode: Literal["practice", "assessed"] = "practice"
-    tries: int | None = Field(default=None, ge=1, le=100)
-    """By default three in Practice and one in Assessed."""
-    reveal: Literal["less", "normal", "more"] = "normal"
     questions: list[QuestionDraft] = Field(min_length=1, max_length=MAX_QUESTIONS)
+    revision: int | None = None
+    """The revision that this edits. With None, it replaces whatever is there."""
+
+
+SETTINGS = ("title", *Rules.model_fields)
 
 
 def create(db: Session, course: Course, draft: QuizDraft) -> Quiz:
@@ -46,28 +79,40 @@ def create(db: Session, course: Course, draft: QuizDraft) -> Quiz:
 
 
 def update(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
-    """Marks already given stay as they are. Totals follow the new questions, marks and mode."""
-    _write(db, lock(db, quiz), draft)
-    totals.post_all(db, quiz)
+    """Marks already given stay as they are. Totals follow the new questions, marks and rules."""
+    lock(db, quiz)
+    if draft.revision not in (None, quiz.revision):
+        raise Refused(
+            "A colleague has saved this quiz since you opened it, so your changes were not saved. "
+            "Open Questions in another tab, and copy them across from this one.",
+            409,
+        )
+    before = _scoring(quiz)
+    _write(db, quiz, draft)
+    quiz.revision += 1
+    if _scoring(quiz) != before:
+        recounts.start(db, quiz)
 
 
 def copy(db: Session, source: Quiz, course: Course) -> Quiz:
-    """The questions and settings, with no attempts and no dates. Called for each new link to `source`."""
+    """The questions, examples and settings, with no attempts and no dates. Called for each new link to `source`."""
     draft = draft_of(source)
+    draft.opens_at = draft.closes_at = None
     for question in draft.questions:
-        question.id = None
+        question.id, question.source_id = None, question.id
     return create(db, course, draft)
 
 
 def release(db: Session, quiz: Quiz) -> None:
-    """Show key points and model answers in an Assessed quiz."""
+    """Close an Assessed quiz, and show its key points and model answers."""
+    if quiz.mode != "assessed":
+        raise Refused("Only an Assessed quiz holds its feedback back.", 409)
     quiz.released_at = quiz.released_at or now()
 
 
 def draft_of(quiz: Quiz) -> QuizDraft:
     questions = [QuestionDraft(id=each.id, marks=each.marks, rubric=each.current.rubric) for each in quiz.questions]
-    settings = {name: getattr(quiz, name) for name in ("title", "mode", "tries", "reveal")}
-    return QuizDraft(**settings, questions=questions)
+    return QuizDraft(**{name: getattr(quiz, name) for name in (*SETTINGS, "revision")}, questions=questions)
 
 
 def in_course(db: Session, course_id: int, quiz_id: int) -> Quiz:
@@ -86,16 +131,29 @@ def of_link(db: Session, link: Link | None) -> Quiz | None:
     return db.get(Quiz, link.quiz_id) if link and link.quiz_id else None
 
 
+def _scoring(quiz: Quiz) -> object:
+    """All that a student's standing depends on."""
+    return quiz.mode, quiz.counts, quiz.tries, quiz.reveal, {each.id: each.marks for each in quiz.questions}
+
+
 def _write(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
-    quiz.title, quiz.mode, quiz.reveal = draft.title, draft.mode, draft.reveal
-    quiz.tries = draft.tries or (3 if draft.mode == "practice" else 1)
+    if draft.mode != quiz.mode:
+        quiz.released_at = None
+    for name in SETTINGS:
+        setattr(quiz, name, getattr(draft, name))
     unedited = {question.id: question for question in quiz.questions}
     for position, edit in enumerate(draft.questions):
-        question = unedited.pop(edit.id or 0, None) or Question(quiz_id=quiz.id)
+        known = unedited.pop(edit.id or 0, None)
+        question = lock(db, known) if known else Question(quiz_id=quiz.id)
         question.position, question.marks = position, edit.marks
-        if not question.versions or question.current.rubric != edit.rubric:
+        if not known or question.current.rubric != edit.rubric:
             question.versions.append(QuestionVersion(content=edit.rubric.model_dump(mode="json")))
-        db.add(question)
+            db.add(question)
+            db.flush()
+            chores.cancel(db, question, "check")
+            chores.add(db, "check", quiz.id, question.current.id)
+        if not known and edit.source_id:
+            examples.copy(db, edit.source_id, question)
     for question in unedited.values():
         question.removed = True
     db.flush()

@@ -1,18 +1,17 @@
 """A student's total for an activity, and putting it in the outbox.
 
-Whatever changes a counted score must call `post` in the same transaction.
+Whatever changes a counted score calls `ledger.record`, which calls `post`, in the same transaction.
 """
 
 from dataclasses import dataclass
 
-from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from lti_tool.lti.names import MAXIMUM
 from lti_tool.passback import outbox
 from lti_tool.rules.standing import Standing, standings
 from lti_tool.tables.courses import Link
-from lti_tool.tables.quizzes import Progress, Quiz
+from lti_tool.tables.quizzes import Quiz
 
 
 @dataclass(frozen=True)
@@ -53,10 +52,3 @@ def post(db: Session, link: Link, person_id: int) -> None:
     """To post for several people in one transaction, go in order of link and person, so that locks cannot cross."""
     if cell := outbox.lock_cell(db, link, person_id):
         outbox.record(db, cell, total_for(db, link, person_id).grade)
-
-
-def post_all(db: Session, quiz: Quiz) -> None:
-    if link := db.scalar(select(Link).filter_by(quiz_id=quiz.id)):
-        people = select(Progress.person_id).filter_by(link_id=link.id).distinct().order_by(Progress.person_id)
-        for person_id in db.scalars(people).all():
-            post(db, link, person_id)

@@ -5,11 +5,15 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import CheckConstraint, Index, UniqueConstraint
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy import CheckConstraint, Index, UniqueConstraint, false
+from sqlalchemy.orm import Mapped, MappedColumn, mapped_column, relationship
 
 import grader
-from lti_tool.tables.base import Base, belongs_to, now, one_of
+from lti_tool.tables.base import Base, belongs_to, now, one_of, refers_to
+
+
+def _counter() -> MappedColumn[int]:
+    return mapped_column(default=0, server_default="0")
 
 
 class Quiz(Base):
@@ -19,6 +23,7 @@ class Quiz(Base):
     __table_args__ = (
         one_of("mode", "practice", "assessed"),
         one_of("reveal", "less", "normal", "more"),
+        one_of("counts", "best", "last", "first"),
         CheckConstraint("tries >= 1", name="tries"),
     )
 
@@ -28,7 +33,13 @@ class Quiz(Base):
     mode: Mapped[str] = mapped_column(default="practice")
     tries: Mapped[int] = mapped_column(default=3)
     reveal: Mapped[str] = mapped_column(default="normal")
+    counts: Mapped[str] = mapped_column(default="best", server_default="best")
+    """Which try gives a question its score."""
+    opens_at: Mapped[datetime | None]
+    closes_at: Mapped[datetime | None]
     released_at: Mapped[datetime | None]
+    revision: Mapped[int] = _counter()
+    """Counts saves, so that one editor cannot undo another's unseen."""
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     questions: Mapped[list["Question"]] = relationship(
@@ -47,11 +58,21 @@ class Question(Base):
     """Removed from the quiz, but kept with the answers to it."""
 
     quiz: Mapped[Quiz] = relationship()
-    versions: Mapped[list["QuestionVersion"]] = relationship(order_by="QuestionVersion.id", lazy="selectin")
+    versions: Mapped[list["QuestionVersion"]] = relationship(
+        order_by="QuestionVersion.id", lazy="selectin", back_populates="question"
+    )
+    examples: Mapped[list["MarkedAnswer"]] = relationship(
+        primaryjoin="and_(MarkedAnswer.question_id == Question.id, MarkedAnswer.taught)",
+        order_by="MarkedAnswer.id",
+        viewonly=True,
+    )
 
     @property
     def current(self) -> "QuestionVersion":
         return self.versions[-1]
+
+    def teach(self, rubric: grader.Question) -> grader.Question:
+        return rubric.model_copy(update={"examples": [each.example_for(rubric) for each in self.examples]})
 
 
 class QuestionVersion(Base):
@@ -61,11 +82,44 @@ class QuestionVersion(Base):
 
     question_id: Mapped[int] = belongs_to("question")
     content: Mapped[dict[str, Any]]
+    """A `grader.Question` with no examples: those are students' words, kept where erasure finds them."""
+    warnings: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
     created_at: Mapped[datetime] = mapped_column(default=now)
+
+    question: Mapped[Question] = relationship(back_populates="versions")
 
     @cached_property
     def rubric(self) -> grader.Question:
         return grader.Question.model_validate(self.content)
+
+    @property
+    def taught_rubric(self) -> grader.Question:
+        """What answers are marked with."""
+        return self.question.teach(self.rubric)
+
+
+class MarkedAnswer(Base):
+    """An answer that staff have marked, to teach the grader or to test it."""
+
+    __tablename__ = "marked_answer"
+    __table_args__ = (CheckConstraint("score BETWEEN 0 AND 1", name="score"), {"sqlite_autoincrement": True})
+
+    question_id: Mapped[int] = belongs_to("question")
+    person_id: Mapped[int | None] = belongs_to("person")
+    """Its author, known only so that erasing them removes it from every copy. Never shown."""
+    text: Mapped[str]
+    score: Mapped[float]
+    points: Mapped[dict[str, Any] | None]
+    """A status for each key point, by its text."""
+    taught: Mapped[bool]
+    """False for one that is kept from the grader, to measure it."""
+    tested: Mapped[dict[str, Any] | None]
+    """The `version` last tested, and the grader's score `untaught` and, if it was kept back, `taught`."""
+
+    def example_for(self, rubric: grader.Question) -> grader.Example:
+        """Once a key point has been reworded, only the score still holds."""
+        statuses = [(self.points or {}).get(point.text) for point in rubric.key_points]
+        return grader.Example(text=self.text, score=self.score, points=statuses if statuses and all(statuses) else None)
 
 
 class Progress(Base):
@@ -75,6 +129,7 @@ class Progress(Base):
     __table_args__ = (
         UniqueConstraint("link_id", "person_id", "question_id"),
         CheckConstraint("override BETWEEN 0 AND 1", name="override"),
+        Index(None, "link_id", "review"),
     )
 
     link_id: Mapped[int] = belongs_to("link", index=False)
@@ -82,10 +137,29 @@ class Progress(Base):
     question_id: Mapped[int] = belongs_to("question")
     draft: Mapped[str] = mapped_column(default="")
     revealed_at: Mapped[datetime | None]
-    """The student asked for the model answer; from then on only staff can change the score."""
-    review_requested_at: Mapped[datetime | None]
+    """The student could see the model answer; from then on only staff can change the score."""
+    extra_tries: Mapped[int] = _counter()
     override: Mapped[float | None]
     override_comment: Mapped[str] = mapped_column(default="")
+    revision: Mapped[int] = _counter()
+    """Counts overrides and resets, so that a stale form is refused."""
+    claimed_by_id: Mapped[int | None] = refers_to("person")
+    claimed_until: Mapped[datetime | None]
+    """Until then the review queue gives it to nobody else."""
+
+    # A summary of the attempts, kept by `rules.ledger`, so that a page about the class reads no attempt.
+    answers: Mapped[int] = _counter()
+    score: Mapped[float | None]
+    waiting: Mapped[bool] = mapped_column(default=False, server_default=false())
+    first_score: Mapped[float | None]
+    last_score: Mapped[float | None]
+    first_verdicts: Mapped[str] = mapped_column(default="", server_default="")
+    last_verdicts: Mapped[str] = mapped_column(default="", server_default="")
+    review: Mapped[int | None]
+    """Why it is in the review queue: a `rules.standing.Reason`."""
+    review_number: Mapped[int | None]
+    """The attempt to review."""
+    review_verdicts: Mapped[str] = mapped_column(default="", server_default="")
 
     question: Mapped[Question] = relationship()
     attempts: Mapped[list["Attempt"]] = relationship(
@@ -99,6 +173,7 @@ class Attempt(Base):
         UniqueConstraint("progress_id", "number"),
         one_of("state", "pending", "marked", "unmarkable"),
         CheckConstraint("(state = 'marked') = (score IS NOT NULL)", name="only_marked_has_score"),
+        CheckConstraint("staff_score BETWEEN 0 AND 1", name="staff_score"),
         Index(None, "state", "due_at"),
     )
 
@@ -117,6 +192,40 @@ class Attempt(Base):
     result: Mapped[dict[str, Any] | None]
     """A `grader.Result`, with its rubric and model versions."""
     marked_at: Mapped[datetime | None]
+    released: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Staff let this unsure score stand, without marking it themselves."""
+    requested_at: Mapped[datetime | None]
+    """The student asked for a person."""
+    request_note: Mapped[str] = mapped_column(default="", server_default="")
+    staff_score: Mapped[float | None]
+    """Takes the place of `score`. No regrade touches an attempt that has one."""
+    staff_result: Mapped[dict[str, Any] | None]
+    """`result` with the key points as staff judged them."""
+    staff_comment: Mapped[str] = mapped_column(default="", server_default="")
+    staff_id: Mapped[int | None] = refers_to("person")
+    checked_at: Mapped[datetime | None]
+    revision: Mapped[int] = _counter()
 
     progress: Mapped[Progress] = relationship(back_populates="attempts")
     version: Mapped[QuestionVersion] = relationship()
+
+    @property
+    def mark(self) -> float | None:
+        return self.score if self.staff_score is None else self.staff_score
+
+    @property
+    def final_result(self) -> dict[str, Any] | None:
+        return self.staff_result or self.result
+
+    @property
+    def unsure(self) -> bool:
+        return self.state == "marked" and self.needs_review and self.staff_score is None and not self.released
+
+    @property
+    def request_open(self) -> bool:
+        return self.requested_at is not None and (self.checked_at is None or self.checked_at < self.requested_at)
+
+    @property
+    def stamp(self) -> str:
+        """Changes with its mark. It holds the time because SQLite reuses the ids that a reset frees."""
+        return f"{self.id}:{self.revision}:{self.submitted_at.timestamp():.6f}"

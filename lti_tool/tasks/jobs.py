@@ -16,6 +16,7 @@ JOBS = {
     "mark": Job("grading", "lti_tool.rules.marking:mark_waiting"),
     "api": Job("grading", "lti_tool.api.jobs:mark_batch"),
     "grading beat": Job("grading", "lti_tool.operations.heartbeats:grading"),
+    "chores": Job("grading", "lti_tool.rules.background:start"),
     "deliver": Job("passback", "lti_tool.passback.dispatch:deliver_due"),
     "rosters": Job("passback", "lti_tool.rules.rosters:read_due"),
     "tidy": Job("passback", "lti_tool.rules.tidying:tidy"),

@@ -9,6 +9,7 @@ from flask import Response, stream_with_context
 from markupsafe import Markup
 
 from lti_tool.tables.base import now
+from lti_tool.views.markup import formatted
 
 
 def number(value: float | None) -> str:
@@ -36,7 +37,11 @@ def counted(count: float, one: str, many: str = "") -> str:
     return f"{number(count)} {one if count == 1 else many or one + 's'}"
 
 
-FILTERS = {"number": number, "when": when, "age": age, "counted": counted}
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+FILTERS = {each.__name__: each for each in (number, percent, when, age, counted, formatted)}
 
 
 def csv_download(name: str, rows: Iterable[Sequence[object]]) -> Response:

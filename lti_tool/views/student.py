@@ -3,17 +3,16 @@
 import threading
 import time
 
-from flask import redirect, render_template, request, url_for
+from flask import g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
-import grader
 from lti_tool.errors import Refused
-from lti_tool.rules import attempts, feedback, quizzes, totals
-from lti_tool.rules.standing import Reveal, Standing, standings
+from lti_tool.rules import attempts, feedback, quizzes, times, totals
+from lti_tool.rules.standing import Standing, standings
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
-from lti_tool.tables.quizzes import Attempt, Question
+from lti_tool.tables.quizzes import Attempt, Question, Quiz
 from lti_tool.views.access import EXPIRED, db, even_when_expired, from_script, launch, launch_blueprint, link, runtime
 
 blueprint = launch_blueprint("student", "student", "staff")
@@ -21,6 +20,7 @@ blueprint = launch_blueprint("student", "student", "staff")
 LINGER_SECONDS = 1
 SLOW_SECONDS = 5
 """After this long the student is told that the answer is safe and will be marked later."""
+UNCHANGED = "That is the same as your last answer, so it did not use a try."
 
 
 @blueprint.get("/quiz")
@@ -43,20 +43,29 @@ def answer(question_id: int) -> ResponseReturnValue:
             attempts.save_draft(db, link(), launch.person_id, found, text)
             db.commit()
             raise Refused(f"{EXPIRED} Your answer has not been sent, but it will be there waiting.", 401)
-        attempts.submit(db, link(), launch.person_id, found, text)
+        sent = attempts.submit(db, link(), launch.person_id, found, text, _window(found.quiz))
     except Refused as refusal:
         if from_script() or launch.expired:
             raise
         db.rollback()
         return _page(refused={"question_id": question_id, "text": text, "message": str(refusal)}), refusal.status
     db.commit()
-    return _updated(found, linger=True)
+    return _updated(found, linger=True, unchanged=not sent)
+
+
+@blueprint.post("/questions/<int:question_id>/draft")
+@even_when_expired
+def draft(question_id: int) -> dict[str, bool]:
+    text, answers = request.form.get("text", ""), request.form.get("answers", type=int)
+    attempts.save_draft(db, link(), launch.person_id, _question(question_id), text, answers)
+    db.commit()
+    return {"saved": True}
 
 
 @blueprint.post("/questions/<int:question_id>/reveal")
 def reveal(question_id: int) -> ResponseReturnValue:
     found = _question(question_id)
-    attempts.show_model_answer(db, link(), launch.person_id, found)
+    attempts.show_model_answer(db, link(), launch.person_id, found, _window(found.quiz))
     db.commit()
     return _updated(found)
 
@@ -64,7 +73,7 @@ def reveal(question_id: int) -> ResponseReturnValue:
 @blueprint.post("/questions/<int:question_id>/review")
 def ask_for_review(question_id: int) -> ResponseReturnValue:
     found = _question(question_id)
-    attempts.ask_for_review(db, link(), launch.person_id, found)
+    attempts.ask_for_review(db, link(), launch.person_id, found, request.form.get("note", ""))
     db.commit()
     return _updated(found)
 
@@ -73,7 +82,21 @@ def _question(question_id: int) -> Question:
     found = db.scalar(select(Question).filter_by(id=question_id, quiz_id=link().quiz_id, removed=False))
     if found is None:
         raise Refused("This question is no longer in the quiz. Reload the page.", 404)
+    if _window(found.quiz).early:
+        raise Refused("This quiz has not opened yet.", 409)
     return found
+
+
+def _window(quiz: Quiz) -> times.Window:
+    """Staff may preview at any time."""
+    if "window" not in g:
+        student = launch.role == "student"
+        g.window = times.window_for(db, quiz, link().id, launch.person_id) if student else times.Window()
+    return g.window
+
+
+def _standings(quiz: Quiz) -> list[Standing]:
+    return standings(db, quiz, link().id, launch.person_id, _window(quiz))
 
 
 def _page(refused: dict | None = None) -> str:
@@ -81,24 +104,30 @@ def _page(refused: dict | None = None) -> str:
     if found is None:
         message = "Your teacher has not finished setting it up. Come back later, or let them know."
         return render_template("message.html", title="This activity has no questions yet.", message=message)
-    questions = standings(db, found, link().id, launch.person_id)
+    questions = _standings(found)
     return render_template(
-        "student/quiz.html", quiz=found, questions=questions, total=totals.add_up(questions), refused=refused
+        "student/quiz.html",
+        quiz=found,
+        window=_window(found),
+        questions=questions,
+        total=totals.add_up(questions),
+        refused=refused,
     )
 
 
-def _updated(changed: Question, linger: bool = False) -> ResponseReturnValue:
+def _updated(changed: Question, linger: bool = False, unchanged: bool = False) -> ResponseReturnValue:
     if not from_script():
         return redirect(url_for(".quiz", _anchor=f"question-{changed.id}"), 303)
-    questions = standings(db, changed.quiz, link().id, launch.person_id)
+    questions = _standings(changed.quiz)
     index = [each.question.id for each in questions].index(changed.id)
     if linger and (last := questions[index].last) and last.state == "pending" and _linger(last):
-        questions = standings(db, changed.quiz, link().id, launch.person_id)
+        questions = _standings(changed.quiz)
     return {
         "question": render_template(
             "student/_question.html", standing=questions[index], number=index + 1, count=len(questions)
         ),
         "total": render_template("student/_total.html", quiz=changed.quiz, total=totals.add_up(questions)),
+        "notice": UNCHANGED if unchanged and not questions[index].marking else "",
     }
 
 
@@ -132,9 +161,7 @@ def queue_ahead(attempt: Attempt) -> int:
     return attempts.ahead_of(db, attempt)
 
 
-@blueprint.app_template_global()
-def feedback_on(attempt: Attempt, reveal: Reveal) -> feedback.Feedback:
-    return feedback.build(attempt.version.rubric, attempt.text, grader.Result.model_validate(attempt.result), reveal)
+blueprint.add_app_template_global(feedback.on_attempt, "feedback_on")
 
 
 @blueprint.app_template_global()

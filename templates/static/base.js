@@ -9,10 +9,13 @@ if (window.parent !== window) {
 }
 
 const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
-for (const time of document.querySelectorAll("time[datetime]")) {
-  time.title = time.textContent;
-  time.textContent = localTime.format(new Date(time.dateTime));
+function showLocalTimes(within) {
+  for (const time of within.querySelectorAll("time[datetime]")) {
+    time.title = time.textContent;
+    time.textContent = localTime.format(new Date(time.dateTime));
+  }
 }
+showLocalTimes(document);
 
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;

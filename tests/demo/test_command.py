@@ -36,7 +36,8 @@ def answer_first_question(page, demo, text, grade):
     question.get_by_role("textbox").fill(text)
     question.get_by_role("button", name=re.compile("^(Check|Try again)$")).click()
     (column,) = demo.lms.records.columns.values()
-    eventually(lambda: [round(cell.score) for cell in list(column.cells.values()) if cell.score] == [grade])
+    [student] = [user for user in demo.lms.records.users.values() if user.name == "Demo Student"]
+    eventually(lambda: (cell := column.cells.get(student.id)) and round(cell.score or 0) == grade)
     return question
 
 

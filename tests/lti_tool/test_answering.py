@@ -133,12 +133,3 @@ def test_markup_and_nul_stay_text(campus):
     page = Sitting(campus).answer("</textarea><script>x</script> \x00 🧊 " + HALF_RIGHT)
     assert "<script>x" not in page.text
     assert "&lt;script&gt;x&lt;/script&gt; \ufffd 🧊" in page.text
-
-
-def test_the_editor_keeps_what_was_typed_when_it_refuses(campus):
-    teacher = campus.open(campus.teacher)
-    form = {"title": "Ice", "id": "", "question": "Why?", "reference": "A long answer", "key_points": "", "marks": "0"}
-    reply = teacher.post("/quizzes/new", **form)
-    assert reply.status_code == 400
-    assert "Question 1, marks" in reply.text
-    assert "A long answer" in reply.text

@@ -1,0 +1,96 @@
+"""The demo's simulated class. The answers were written for the demo, and the real grader marks them as it starts."""
+
+from datetime import timedelta
+from random import Random
+
+from sqlalchemy.orm import Session
+
+from lti_tool.database import wake
+from lti_tool.demo import records
+from lti_tool.demo.lms import Lms
+from lti_tool.rules import courses, ledger
+from lti_tool.tables.base import now
+from lti_tool.tables.courses import Link, Visit
+from lti_tool.tables.quizzes import Attempt, Progress, Quiz
+
+STUDENTS = 24
+ABSENT = 3
+NAME = "Simulated student"
+ANSWERS = [
+    [
+        [
+            "Because it has air bubbles trapped inside.",
+            "It has air trapped inside it.",
+            "Ice is denser than water.",
+            "Because it is cold.",
+            "It weighs less than the same amount of water.",
+        ],
+        [
+            "It is less dense than water.",
+            "ice is less dense than the water around it",
+            "Water expands when it freezes.",
+            "Water expands as it freezes so it takes up more room.",
+            "The molecules are further apart in ice.",
+        ],
+        [
+            "Hydrogen bonds keep the molecules in an open lattice, so it is less dense than water.",
+            "The molecules bond into a spacious crystal, which lowers its density.",
+            "Its less dense because H bonds space the molecules out.",
+        ],
+    ],
+    [
+        [
+            "The pancreas releases glucagon.",
+            "The pancreas releases glucagon into the blood.",
+            "The liver makes insulin.",
+            "You burn it off.",
+            "The kidneys filter the sugar out.",
+        ],
+        [
+            "The pancreas releases insulin.",
+            "Insulin is released.",
+            "Insulin gets released and lowers it.",
+            "Insulin from the pancreas lets sugar into the cells.",
+            "The extra sugar is stored in the liver.",
+        ],
+        [
+            "The pancreas secretes insulin, so cells absorb glucose and the liver stores it as glycogen.",
+            "Insulin from the pancreas moves glucose into cells, and the liver saves the rest for later.",
+        ],
+    ],
+    [
+        ["Use cold water.", "Use colder water.", "Add more sugar.", "Wait longer."],
+        ["Stir it.", "Use hot water.", "Shake it.", "Shake it up a lot.", "Use icing sugar."],
+        ["Warm the water and stir.", "Grind it up and use hot water.", "Boil it and shake it."],
+    ],
+]
+"""For each question of the sample quiz: weak answers, partial ones and strong ones."""
+REQUESTS = {
+    "It weighs less than the same amount of water.": "Isn't that what less dense means?",
+    "Use icing sugar.": "Icing sugar is sugar in smaller pieces.",
+}
+
+
+def add_class(lms: Lms, course: records.Course, db: Session, link: Link, quiz: Quiz) -> None:
+    random, unasked = Random(7), dict(REQUESTS)
+    for number in range(1, STUDENTS + 1):
+        user = lms.add_user(f"{NAME} {number:02}", course)
+        person = courses.person_for(db, link.course.platform, user.id, user.name)
+        courses.membership_for(db, link.course, person).role = "student"
+        if number > STUDENTS - ABSENT:
+            continue
+        db.add(Visit(link_id=link.id, person_id=person.id))
+        for question, levels in zip(quiz.questions, ANSWERS, strict=True):
+            first = random.choice([0, 0, 0, 1, 1, 2])
+            texts = [random.choice(level) for level in levels[first : first + random.choice([1, 2, 2, 3])]]
+            progress = Progress(link_id=link.id, person_id=person.id, question=question)
+            for place, text in enumerate(texts, 1):
+                sent = now() - timedelta(minutes=2 * number + 10 - place)
+                attempt = Attempt(version=question.current, number=place, text=text, submitted_at=sent)
+                if place == len(texts) and text in unasked:
+                    attempt.requested_at, attempt.request_note = sent, unasked.pop(text)
+                progress.attempts.append(attempt)
+            db.add(progress)
+            db.flush()
+            ledger.summarise(progress)
+    wake(db, "mark")

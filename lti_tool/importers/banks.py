@@ -1,0 +1,31 @@
+"""Choosing the reader for a question bank."""
+
+from pathlib import PurePath
+
+from lti_tool.errors import Refused
+from lti_tool.importers import gift, moodle_xml, qti, sheets
+from lti_tool.importers.items import Bank
+from lti_tool.importers.uploads import text_of, xml_of, xml_parts
+
+
+def read_bank(name: str, content: bytes) -> Bank:
+    """The end of `name` says which format it is."""
+    bank = _read(name, content)
+    if not bank.items and not bank.skipped:
+        raise Refused(f"Keymark found no questions in {name}.")
+    return bank
+
+
+def _read(name: str, content: bytes) -> Bank:
+    suffix = PurePath(name).suffix.lower()
+    if suffix in (".csv", ".tsv", ".xlsx", ".jsonl", ".json"):
+        return sheets.read_questions(name, content)
+    if suffix in (".gift", ".txt"):
+        return gift.read(text_of(name, content))
+    if suffix in (".zip", ".imscc"):
+        parts = xml_parts(name, content).items()
+        return qti.read(xml_of(f"{part} in {name}", xml) for part, xml in parts if b"questestinterop" in xml)
+    if suffix in (".xml", ".qti"):
+        root = xml_of(name, content)
+        return moodle_xml.read(root) if root.tag == "quiz" else qti.read([root])
+    raise Refused("Keymark imports Moodle XML, GIFT, Canvas QTI (.zip or .xml), CSV, XLSX and its own export (.jsonl).")

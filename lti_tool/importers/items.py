@@ -1,0 +1,165 @@
+"""What every format of question bank is read into."""
+
+import math
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypeVar
+
+from markdownify import MarkdownConverter
+from pydantic import ValidationError
+
+import grader
+from lti_tool.errors import Refused
+from lti_tool.rules.quizzes import MAX_MARKS
+
+MAX_ITEMS = 500
+MAX_HTML_CHARS = 50_000
+Source = TypeVar("Source")
+
+
+class Unusable(Exception):
+    """One item is skipped, for this reason."""
+
+
+class Skipped(NamedTuple):
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Item:
+    rubric: dict[str, Any]
+    """A `grader.Question`, except that it may have no model answer yet."""
+    marks: float
+    notes: list[str]
+
+
+@dataclass
+class Bank:
+    items: list[Item] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+class Answer(NamedTuple):
+    """One of a short-answer question's accepted or rejected strings."""
+
+    text: str
+    percent: float
+    feedback: str = ""
+
+
+def collect(sources: Sequence[tuple[str, Source]], read: Callable[[Source], Item]) -> Bank:
+    """`sources` are named as the teacher would know them."""
+    if len(sources) > MAX_ITEMS:
+        raise Refused(f"That file has {len(sources):,} questions and the limit is {MAX_ITEMS}. Split it up.", 413)
+    bank = Bank()
+    for name, source in sources:
+        try:
+            bank.items.append(read(source))
+        except Unusable as reason:
+            bank.skipped.append(Skipped(" ".join(name.split())[:80], str(reason)))
+    return bank
+
+
+def wrong_type(kind: str) -> Unusable:
+    return Unusable(
+        f"Its type is {kind.replace('_', ' ') or 'not given'}. Keymark takes short-answer and essay questions."
+    )
+
+
+def item(rubric: dict[str, Any], marks: object = None, notes: Iterable[str] = ()) -> Item:
+    notes, unfinished = list(notes), not rubric.get("references") and not rubric.get("key_points")
+    try:
+        stand_in = {"references": ["None yet"]} if unfinished else {}
+        checked = grader.Question.model_validate(rubric | stand_in | {"id": "", "examples": []})
+    except ValidationError as error:
+        raise Unusable(f"It does not fit: {grader.explain(error)}.") from None
+    if not checked.question.strip():
+        raise Unusable("It has no question text.")
+    if re.search(r"\[(?:picture|equation)\b", checked.question):
+        notes.append("A picture or equation in the question was left out.")
+    if rubric.get("examples"):
+        notes.append("Its marked examples were left out. Upload them on the Test page.")
+    if unfinished:
+        notes.append("It needs a model answer.")
+    given = 1 if marks in (None, "") else number(str(marks))
+    if given is None or not 0 < given <= MAX_MARKS:
+        notes.append(f"Its marks were “{str(marks)[:20]}”, so it has been given 1.")
+        given = 1
+    return Item(checked.model_dump(mode="json") | dict.fromkeys(stand_in, ()), given, notes)
+
+
+def short_answer(question: str, answers: Sequence[Answer], marks: object = None) -> Item:
+    """Full-credit strings are model answers, and rejected ones with feedback are misconceptions."""
+    worded = [each for each in answers if each.text.strip("* ")]
+    patterns = [each for each in worded if re.search(r"(?<!\\)\*", each.text)]
+    literal = [each._replace(text=each.text.replace("\\*", "*")) for each in worded if each not in patterns]
+    notes = [f"“{each.text}” is a wildcard pattern, so it was left out." for each in patterns]
+    notes += [
+        f"“{each.text}” earned {each.percent:g}%, so it was left out." for each in literal if 0 < each.percent < 100
+    ]
+    right = {each.text.lower(): each.text for each in literal if each.percent >= 100}
+    wrong = [{"text": each.text, "feedback": each.feedback} for each in literal if each.percent <= 0 and each.feedback]
+    return item({"question": question, "references": list(right.values()), "misconceptions": wrong}, marks, notes)
+
+
+def essay(question: str, places: dict[str, str], marks: object = None) -> Item:
+    """An essay question has no model answer, so the first of `places` that holds anything stands in for one."""
+    for place, text in places.items():
+        if text:
+            note = f"Its model answer was taken from its {place}: check that it is one."
+            return item({"question": question, "references": [text]}, marks, [note])
+    return item({"question": question}, marks)
+
+
+def number(text: str) -> float | None:
+    """With a decimal point or a decimal comma."""
+    try:
+        value = float(text.strip().replace(",", "."))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
+class _Converter(MarkdownConverter):
+    """Keeps x² and H₂O apart from x2 and H2O, and says where a picture was."""
+
+    def convert_sup(self, _: object, text: str, **__: object) -> str:
+        return _shifted(text, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "^")
+
+    def convert_sub(self, _: object, text: str, **__: object) -> str:
+        return _shifted(text, "₀₁₂₃₄₅₆₇₈₉₊₋₋", "_")
+
+    def convert_img(self, element: Any, *_: object, **__: object) -> str:
+        return f"[picture: {element['alt']}]" if element.get("alt") else "[picture]"
+
+    def convert_math(self, *_: object, **__: object) -> str:
+        return "[equation]"
+
+
+def _shifted(text: str, signs: str, prefix: str) -> str:
+    plain = "0123456789+-−"
+    return text.translate(str.maketrans(plain, signs)) if set(text) <= set(plain) else f"{prefix}({text})"
+
+
+_HEADINGS = [f"h{level}" for level in range(1, 7)]
+_FORMATTED = _Converter(bullets="-", escape_underscores=False, strip=[*_HEADINGS, "blockquote", "hr"])
+_PLAIN = _Converter(
+    bullets="-",
+    escape_underscores=False,
+    escape_asterisks=False,
+    strip=[*_HEADINGS, "blockquote", "hr", "a", "b", "strong", "i", "em", "code", "pre"],
+)
+
+
+def from_html(html: str, formatted: bool = False) -> str:
+    """As plain text, or with the formatting that a question's text may have."""
+    html = re.sub(r"data:image/[^\"']*", "", html)
+    if len(html) > MAX_HTML_CHARS:
+        raise Unusable("Its text is far too long.")
+    try:
+        text = (_FORMATTED if formatted else _PLAIN).convert(html)
+    except RecursionError:
+        raise Unusable("Its formatting is too deeply nested.") from None
+    return re.sub(r"[ \t]+\n", "\n", text.replace("\xa0", " ")).strip()

@@ -1,0 +1,76 @@
+"""Spreadsheets and JSON Lines: of questions, and of marked answers."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from grader import MAX_ANSWER_CHARS, MAX_EXAMPLES
+from lti_tool.errors import Refused
+from lti_tool.importers.items import Bank, Item, Skipped, collect, item, number
+from lti_tool.importers.uploads import rows_of
+from lti_tool.rules.attempts import as_typed
+from lti_tool.rules.likeness import plain
+
+Row = dict[str, Any]
+_MARKS = r"marks?|scores?|grade|points"
+_VERDICTS = {"correct": 1.0, "right": 1.0, "incorrect": 0.0, "wrong": 0.0}
+
+
+def read_questions(name: str, content: bytes) -> Bank:
+    rows = [(f"Line {line}", row) for line, row in rows_of(name, content, ["question"])]
+    is_json = name.lower().endswith((".json", ".jsonl"))
+    return collect(rows, (lambda row: item(row, row.get("marks"))) if is_json else _question)
+
+
+def _cells(row: Row, columns: str) -> Iterator[str]:
+    """Those that hold something, in columns with such a name, which may be numbered."""
+    found = (value for column, value in row.items() if re.fullmatch(rf"(?:{columns})(?:_?\d+)?", column))
+    return filter(None, (as_typed(str(value)).strip() for value in found if value is not None))
+
+
+def _question(row: Row) -> Item:
+    # A column called "answer" arrives as "text".
+    references = list(_cells(row, r"model_answers?|references?|text|answers?"))
+    points = [line for cell in _cells(row, r"key_points?") for line in cell.splitlines() if line.strip()]
+    rubric = {"question": as_typed(row["question"]), "references": references, "key_points": points}
+    return item(rubric, next(_cells(row, _MARKS), None))
+
+
+def read_marked_answers(
+    name: str, content: bytes, out_of: float, column: str = ""
+) -> tuple[list[tuple[str, float]], list[Skipped]]:
+    """Each answer with its score from 0 to 1, and the rows left out. No other column, such as a name, is kept."""
+    column = re.sub(r"[\s_-]+", "_", column.strip().lower())
+    column = "text" if column in ("", "answer", "response") else column
+    rows = rows_of(name, content, [column])
+    if len(rows) > MAX_EXAMPLES:
+        raise Refused(f"{name} has {len(rows):,} answers and the limit is {MAX_EXAMPLES}.", 413)
+    columns = {key for _, row in rows for key in row if re.fullmatch(_MARKS, key)}
+    if len(columns) != 1:
+        raise Refused(f"{name} needs one column called “mark”, and a row for each answer.")
+    [mark_column] = columns
+    marks: dict[str, tuple[str, float]] = {}
+    disputed, skipped = set(), []
+    for line, row in rows:
+        text, mark = (as_typed("" if row.get(key) is None else str(row[key])).strip() for key in (column, mark_column))
+        score = _score(mark, out_of)
+        if text in ("", "-"):  # Moodle's report has a dash for no answer.
+            reason = "It has no answer."
+        elif len(text) > MAX_ANSWER_CHARS:
+            reason = f"Its answer has more than {MAX_ANSWER_CHARS:,} characters."
+        elif score is None:
+            reason = f"Its mark, “{mark[:20]}”, is not from 0 to {out_of:g}." if mark else "It has no mark."
+        elif marks.setdefault(plain(text), (text, score))[1] != score:
+            reason = "An earlier row gives the same answer another mark, so neither is used."
+            disputed.add(plain(text))
+        else:
+            continue
+        skipped.append(Skipped(f"Line {line}", reason))
+    return [pair for key, pair in marks.items() if key not in disputed], skipped
+
+
+def _score(mark: str, out_of: float) -> float | None:
+    if mark.lower() in _VERDICTS:
+        return _VERDICTS[mark.lower()]
+    value, scale = (number(mark[:-1]), 100.0) if mark.endswith("%") else (number(mark), out_of)
+    return value / scale if value is not None and 0 <= value <= scale else None

@@ -1,0 +1,65 @@
+"""Opening an uploaded file, within limits."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Collection
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml.ElementTree import fromstring
+
+import grader
+from lti_tool.errors import Refused
+
+MAX_BYTES = 10_000_000
+"""For a file, and for the XML in an archive once unpacked."""
+MAX_PARTS = 1000
+MAX_TAGS = 300_000
+
+
+def text_of(name: str, content: bytes) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise Refused(f"{name} is not UTF-8 text. Save it as UTF-8 and upload it again.") from None
+
+
+def xml_of(name: str, content: bytes) -> Element:
+    """With namespaces dropped, since each exporter has its own."""
+    if content.count(b"<") > MAX_TAGS:
+        raise Refused(f"{name} has more than {MAX_TAGS:,} XML tags. Export fewer questions at a time.", 413)
+    try:
+        root: Element = fromstring(content.lstrip())
+    except (ParseError, ValueError, LookupError) as error:
+        raise Refused(f"{name} is not XML that Keymark can read: {error}.") from None
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+def xml_parts(name: str, content: bytes) -> dict[str, bytes]:
+    """The XML files of an archive. Sizes are checked before anything is unpacked, and nothing is written to disk."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if len(archive.infolist()) > MAX_PARTS:
+            raise Refused(f"{name} holds more than {MAX_PARTS:,} files. Export one quiz at a time.", 413)
+        parts = [part for part in archive.infolist() if part.filename.lower().endswith((".xml", ".qti", ".rels"))]
+        parts = [part for part in parts if not part.filename.startswith("__MACOSX/")]
+        if sum(part.file_size for part in parts) > MAX_BYTES:
+            raise Refused(f"{name} unpacks to more than {MAX_BYTES // 10**6} MB. Split it up.", 413)
+        if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
+            raise Refused(f"{name} uses an unusual kind of compression. Upload it as it was exported.")
+        # Given a size, a read unpacks no more than that, even if the archive understates it.
+        return {part.filename: archive.open(part).read(part.file_size) for part in parts}
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError) as error:
+        raise Refused(f"{name} is not an archive that Keymark can open: {error}.") from None
+
+
+def rows_of(name: str, content: bytes, required: Collection[str]) -> list[tuple[int, dict[str, Any]]]:
+    if name.lower().endswith(".xlsx"):
+        xml_parts(name, content)
+    try:
+        return grader.read_table(io.BytesIO(content), name, required)
+    except grader.InputError as error:
+        raise Refused(f"{str(error).rstrip('.')}.") from None

@@ -1,0 +1,75 @@
+"""A question's marked answers. Any change to those that teach the grader makes a new version of the question."""
+
+import hashlib
+from collections.abc import Sequence
+
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from grader import MAX_EXAMPLES
+from lti_tool.database import lock
+from lti_tool.errors import Refused
+from lti_tool.rules import chores
+from lti_tool.rules.likeness import plain
+from lti_tool.tables.quizzes import MarkedAnswer, Question, QuestionVersion
+
+KEEP_BACK_ONE_IN = 3
+
+
+def of_question(db: Session, question: Question) -> list[MarkedAnswer]:
+    return list(db.scalars(select(MarkedAnswer).filter_by(question_id=question.id).order_by(MarkedAnswer.id)))
+
+
+def upload(db: Session, question: Question, marks: Sequence[tuple[str, float]]) -> None:
+    """A third is kept from the grader, spread over the range of marks, and the same whatever the rows' order."""
+    ranked = sorted(marks, key=lambda pair: (pair[1], hashlib.sha256(plain(pair[0]).encode()).digest()))
+    answers = [
+        MarkedAnswer(text=text, score=score, taught=place % KEEP_BACK_ONE_IN != 1)
+        for place, (text, score) in enumerate(ranked)
+    ]
+    add(db, question, answers)
+
+
+def add(db: Session, question: Question, answers: Sequence[MarkedAnswer]) -> None:
+    """A new mark for the same words replaces the old one."""
+    lock(db, question)
+    fresh = {plain(answer.text): answer for answer in answers}
+    old = of_question(db, question)
+    if (count := len(fresh.keys() | {plain(each.text) for each in old})) > MAX_EXAMPLES:
+        raise Refused(
+            f"A question holds up to {MAX_EXAMPLES} marked answers, and this would make {count:,}. "
+            "Nothing was saved. Remove some on the Test page."
+        )
+    for each in old:
+        if replacement := fresh.get(plain(each.text)):
+            replacement.taught = replacement.taught or each.taught
+            db.delete(each)
+    for answer in fresh.values():
+        answer.question_id = question.id
+        db.add(answer)
+    _new_version(db, question)
+
+
+def remove(db: Session, question: Question, ids: Sequence[int] | None) -> None:
+    """With None, all of them."""
+    lock(db, question)
+    going = [each for each in of_question(db, question) if ids is None or each.id in ids]
+    for each in going:
+        db.delete(each)
+    if any(each.taught for each in going):
+        _new_version(db, question)
+
+
+def copy(db: Session, source_id: int, question: Question) -> None:
+    for each in db.scalars(select(MarkedAnswer).filter_by(question_id=source_id).order_by(MarkedAnswer.id)).all():
+        kept = {name: getattr(each, name) for name in ("person_id", "text", "score", "points", "taught")}
+        db.add(MarkedAnswer(question_id=question.id, **kept))
+
+
+def _new_version(db: Session, question: Question) -> None:
+    unchecked = (check := chores.latest(db, question, "check")) and check.state == "running"
+    question.versions.append(QuestionVersion(content=question.current.content, warnings=question.current.warnings))
+    db.flush()
+    db.expire(question, ["examples"])
+    if unchecked:
+        chores.add(db, "check", question.quiz_id, question.current.id)

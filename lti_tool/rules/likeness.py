@@ -1,0 +1,32 @@
+"""Which answers are alike enough to be read together."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import grader
+
+_SHARED = 0.5
+_PIVOTAL = re.compile(r"\d|^(?:no|not|never|cannot|none|without|more|less|fewer|higher|lower)$|n't$")
+
+
+def plain(text: str) -> str:
+    """Equal for answers that differ only in spacing, a capital first letter or a full stop, as the grader has it."""
+    text = " ".join(text.split()).rstrip(". ")
+    return text[:1].lower() + text[1:]
+
+
+@dataclass(frozen=True)
+class Gist:
+    stems: frozenset[str]
+    pivots: frozenset[str]
+    """Numbers, negations and comparatives: one of them can turn an answer round."""
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        stems = frozenset(grader.content_stems(grader.split_words(text)) or {plain(text)})
+        return cls(stems, frozenset(filter(_PIVOTAL.search, stems)))
+
+    def like(self, other: "Gist") -> bool:
+        shared = len(self.stems & other.stems)
+        return self.pivots == other.pivots and 2 * shared >= _SHARED * (len(self.stems) + len(other.stems))

@@ -1,0 +1,119 @@
+"""Marking a question's answers again: first a preview, which changes nothing, then applying exactly that."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Row, func, select
+from sqlalchemy.orm import Session
+
+from lti_tool.database import lock, wake
+from lti_tool.errors import Refused
+from lti_tool.rules import chores, courses, recounts
+from lti_tool.rules.marking import columns_for, grade_all
+from lti_tool.rules.standing import Standing
+from lti_tool.tables.base import now
+from lti_tool.tables.courses import Person
+from lti_tool.tables.quizzes import Attempt, Progress, Question, Quiz
+from lti_tool.tables.teaching import Chore, Regraded
+
+if TYPE_CHECKING:
+    from grader import Grader
+
+PEOPLE_PER_STEP = 2
+"""Few, since a student's answer that arrives during a step shares the processor with it."""
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Preview:
+    up: int
+    down: int
+    changed: int
+    """Also counts scores that become held, or stop being held."""
+    students: int
+    kept: int
+    """Students with a mark from staff, which stays."""
+    rows: list[Row]
+
+
+def outdated(db: Session, quiz: Quiz) -> list[Question]:
+    """The questions with students' answers that were marked by an earlier version."""
+
+    def any_old(question: Question) -> bool:
+        old = Attempt.version_id.in_([version.id for version in question.versions[:-1]])
+        query = select(Attempt.id).join(Progress).where(old, Attempt.staff_score.is_(None), Attempt.state != "pending")
+        return bool(db.scalar(query.where(Progress.person_id.in_(courses.students(quiz.course_id))).limit(1)))
+
+    return [question for question in quiz.questions if len(question.versions) > 1 and any_old(question)]
+
+
+def latest(db: Session, question: Question) -> Chore | None:
+    return chores.latest(db, question, "regrade", "apply")
+
+
+def preview(db: Session, question: Question) -> None:
+    discard(db, question)
+    total = db.scalars(select(func.count()).where(Progress.question_id == question.id, Progress.answers > 0)).one()
+    chores.add(db, "regrade", question.quiz_id, question.current.id, total)
+
+
+def discard(db: Session, question: Question) -> None:
+    lock(db, question)
+    if (chore := latest(db, question)) and (chore.kind, chore.state) == ("apply", "running"):
+        raise Refused("A regrade of this question is being applied. Wait for it to finish.", 409)
+    chores.cancel(db, question, "regrade", "apply")
+
+
+def step(db: Session, chore: Chore, model: "Grader") -> bool:
+    question = chore.version.question
+    left = select(Progress).where(Progress.question_id == question.id, Progress.answers > 0, Progress.id > chore.cursor)
+    work = db.scalars(left.order_by(Progress.id).limit(PEOPLE_PER_STEP)).all()
+    rubric = chore.version.taught_rubric
+    for progress in work:
+        again = [each for each in progress.attempts if each.state != "pending" and each.staff_score is None]
+        results = dict(zip(again, grade_all(model, rubric, [each.text for each in again]), strict=True))
+        supposing = [
+            Attempt(**columns_for(results[each]), released=each.released and each.score == results[each].score)
+            if each in results
+            else each
+            for each in progress.attempts
+        ]
+        before = Standing(question.quiz, question, progress).score
+        after = Standing(question.quiz, question, progress, supposing=supposing).score
+        stamped = {attempt.stamp: result.model_dump(mode="json") for attempt, result in results.items()}
+        db.add(Regraded(chore_id=chore.id, progress_id=progress.id, before=before, after=after, results=stamped))
+        chore.cursor, chore.done = progress.id, chore.done + 1
+    return len(work) < PEOPLE_PER_STEP
+
+
+def changes(db: Session, chore: Chore, page: int = 0) -> Preview:
+    """The largest falls come first, as they are what students will ask about."""
+    students = Progress.person_id.in_(courses.students(chore.version.question.quiz.course_id))
+    ours = select().select_from(Regraded).join(Progress).where(Regraded.chore_id == chore.id, students)
+    differs = Regraded.before.is_distinct_from(Regraded.after)
+    by_staff = select(Attempt.id).where(Attempt.progress_id == Progress.id, Attempt.staff_score.is_not(None)).exists()
+    counts = (
+        func.count().filter(Regraded.after > Regraded.before),
+        func.count().filter(Regraded.after < Regraded.before),
+        func.count().filter(differs),
+        func.count(),
+        func.count().filter(Progress.override.is_not(None) | by_staff),
+    )
+    last = (Attempt.progress_id == Progress.id) & (Attempt.number == Progress.answers)
+    rows = ours.join(Person, Person.id == Progress.person_id).outerjoin(Attempt, last).where(differs)
+    rows = rows.add_columns(Person, Attempt.text, Regraded.before, Regraded.after)
+    rows = rows.order_by(func.coalesce(Regraded.after - Regraded.before, 0), Regraded.id)
+    listed = list(db.execute(rows.offset(page * PAGE_SIZE).limit(PAGE_SIZE)))
+    up, down, changed, total, kept = db.execute(ours.add_columns(*counts)).one()
+    return Preview(up, down, changed, total, kept, listed)
+
+
+def apply(db: Session, question: Question, seen: int | None) -> None:
+    """`seen` is the id of the preview that staff looked at."""
+    chore = latest(db, lock(db, question))
+    ready = chore and (chore.id, chore.kind, chore.state) == (seen, "regrade", "done")
+    if chore is None or not ready or chore.version_id != question.current.id:
+        raise Refused("That preview is out of date, so nothing was changed. Preview the regrade again.", 409)
+    chore.kind, chore.state, chore.cursor, chore.done, chore.due_at = "apply", "running", 0, 0, now()
+    recounts.begin(db, chore)
+    wake(db, "chores")

@@ -1,0 +1,72 @@
+"""What course staff have in hand: imported drafts, extensions, and work that runs in the background."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column, relationship
+
+from lti_tool.tables.base import Base, belongs_to, now, one_of
+from lti_tool.tables.quizzes import QuestionVersion
+
+
+class Draft(Base):
+    """An imported question that is in no quiz yet. It may lack a model answer."""
+
+    __tablename__ = "draft"
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    course_id: Mapped[int] = belongs_to("course")
+    source: Mapped[str]
+    marks: Mapped[float]
+    rubric: Mapped[dict[str, Any]]
+    notes: Mapped[list[str]]
+    """What the import left out or guessed."""
+
+
+class Extension(Base):
+    __tablename__ = "extension"
+    __table_args__ = (UniqueConstraint("link_id", "person_id"),)
+
+    link_id: Mapped[int] = belongs_to("link", index=False)
+    person_id: Mapped[int] = belongs_to("person")
+    closes_at: Mapped[datetime | None]
+
+
+class Chore(Base):
+    """Work that is too long for a request. It is done in small steps, each of which commits."""
+
+    __tablename__ = "chore"
+    __table_args__ = (
+        one_of("kind", "check", "bench", "regrade", "apply", "release", "recount"),
+        one_of("state", "running", "done", "failed"),
+        {"sqlite_autoincrement": True},
+    )
+
+    quiz_id: Mapped[int] = belongs_to("quiz")
+    version_id: Mapped[int | None] = belongs_to("question_version")
+    kind: Mapped[str]
+    state: Mapped[str] = mapped_column(default="running", index=True)
+    cursor: Mapped[int] = mapped_column(default=0)
+    """The id of the last row dealt with."""
+    done: Mapped[int] = mapped_column(default=0)
+    total: Mapped[int] = mapped_column(default=0)
+    claims: Mapped[int] = mapped_column(default=0)
+    """Since the last step that succeeded."""
+    due_at: Mapped[datetime] = mapped_column(default=now)
+    created_at: Mapped[datetime] = mapped_column(default=now)
+
+    version: Mapped[QuestionVersion] = relationship()
+
+
+class Regraded(Base):
+    """What a regrade would make of one person's work on a question."""
+
+    __tablename__ = "regraded"
+
+    chore_id: Mapped[int] = belongs_to("chore")
+    progress_id: Mapped[int] = belongs_to("progress")
+    before: Mapped[float | None]
+    after: Mapped[float | None]
+    results: Mapped[dict[str, Any]]
+    """A `grader.Result` for each attempt, by its stamp."""

@@ -1,0 +1,67 @@
+"""The test bench: a question's marked answers, and how far the grader agrees with them."""
+
+from typing import Any
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from lti_tool import importers
+from lti_tool.errors import Refused
+from lti_tool.importers.items import number
+from lti_tool.rules import bench, chores, examples
+from lti_tool.tables.quizzes import Question
+from lti_tool.views.access import db
+from lti_tool.views.teacher.common import blueprint, ids, question_in, this_quiz, upload
+
+
+@blueprint.get("/test")
+@blueprint.get("/test/<int:question_id>")
+def test_bench(question_id: int | None = None) -> str:
+    return _page(question_in(this_quiz(), question_id))
+
+
+@blueprint.post("/test/<int:question_id>")
+def upload_answers(question_id: int) -> ResponseReturnValue:
+    question = question_in(this_quiz(), question_id)
+    try:
+        name, content = upload()
+        out_of = number(request.form.get("out_of", ""))
+        if out_of is None or out_of <= 0:
+            raise Refused("Say what the file's marks are out of.")
+        marks, skipped = importers.read_marked_answers(name, content, out_of, request.form.get("column", ""))
+        if marks:
+            examples.upload(db, question, marks)
+            bench.start(db, question)
+    except Refused as refusal:
+        db.rollback()
+        return _page(question, error=str(refusal)), refusal.status
+    db.commit()
+    return _page(question, added=len(marks), skipped=skipped)
+
+
+@blueprint.post("/test/<int:question_id>/run")
+def run_bench(question_id: int) -> ResponseReturnValue:
+    bench.start(db, question_in(this_quiz(), question_id))
+    db.commit()
+    return redirect(url_for(".test_bench", question_id=question_id), 303)
+
+
+@blueprint.post("/test/<int:question_id>/remove")
+def remove_answers(question_id: int) -> ResponseReturnValue:
+    examples.remove(db, question_in(this_quiz(), question_id), None if "every" in request.form else ids("answer"))
+    db.commit()
+    return redirect(url_for(".test_bench", question_id=question_id), 303)
+
+
+def _page(question: Question, **outcome: Any) -> str:
+    chore, answers = chores.latest(db, question, "bench"), examples.of_question(db, question)
+    return render_template(
+        "teacher/bench.html",
+        quiz=question.quiz,
+        question=question,
+        answers=answers,
+        report=bench.report(question, answers),
+        chore=chore,
+        limits=importers,
+        **outcome,
+    )

@@ -1,0 +1,161 @@
+"""The class list, one student's work, and what staff can do for either."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from flask import Response, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from pydantic import AwareDatetime, TypeAdapter, ValidationError
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+from lti_tool.errors import Refused
+from lti_tool.rules import attempts, chores, quizzes, recounts, regrades, results, times, totals
+from lti_tool.rules.standing import standings
+from lti_tool.tables.courses import Link, Membership, Person
+from lti_tool.tables.quizzes import Question, Quiz
+from lti_tool.views.access import audit, db, launch, link
+from lti_tool.views.formats import csv_download
+from lti_tool.views.teacher.common import blueprint, form_score, ids, name_of, page_number, question_in, this_quiz
+
+_TIME = TypeAdapter(AwareDatetime)
+
+
+@blueprint.get("/teach")
+def home() -> ResponseReturnValue:
+    quiz = quizzes.of_link(db, link())
+    if quiz is None:
+        return redirect(url_for("placing.empty"))
+    filters = {name: request.args.get(name, "") for name in ("show", "search")}
+    chosen, page = results.students(link(), quiz, **filters), page_number()
+    return render_template(
+        "teacher/home.html",
+        quiz=quiz,
+        filters=filters,
+        lines=results.page(db, link(), quiz, chosen, page),
+        paging=(page, results.PAGE_SIZE, results.count(db, chosen)),
+        outdated=regrades.outdated(db, quiz),
+        updating=[each for each in chores.of_quiz(db, quiz, "recount", "release", "apply") if each.state == "running"],
+    )
+
+
+@blueprint.get("/results/marks.csv")
+def marks_csv() -> Response:
+    return _download("marks.csv", results.marks_table)
+
+
+@blueprint.get("/results/answers.csv")
+def answers_csv() -> Response:
+    return _download("answers.csv", results.answers_table)
+
+
+def _download(name: str, table: Callable[[Session, Link, Quiz], Iterator[Sequence[object]]]) -> Response:
+    def rows() -> Iterator[Sequence[object]]:
+        yield from table(db, link(), this_quiz())  # Streaming begins after the request's own session has closed.
+
+    this_quiz()
+    return csv_download(name, rows())
+
+
+@blueprint.post("/release")
+def release() -> ResponseReturnValue:
+    quizzes.release(db, this_quiz())
+    audit("Release", "Closed the quiz and released its feedback")
+    db.commit()
+    return redirect(url_for(".home"), 303)
+
+
+@blueprint.post("/release/scores")
+def release_scores() -> ResponseReturnValue:
+    quiz = this_quiz()
+    if quiz.mode != "assessed":
+        raise Refused("Only an Assessed quiz holds scores back.", 409)
+    recounts.start(db, quiz, "release")
+    audit("Release", "Let the held automatic scores stand")
+    db.commit()
+    return redirect(url_for(".home"), 303)
+
+
+@blueprint.get("/students/<int:person_id>")
+def student(person_id: int) -> str:
+    """Also where a submission review launch lands."""
+    return _student_page(_member(person_id))
+
+
+@blueprint.post("/students/<int:person_id>/questions/<int:question_id>")
+def override(person_id: int, question_id: int) -> ResponseReturnValue:
+    person, question = _member(person_id), question_in(this_quiz(), question_id)
+    try:
+        score, comment = form_score(question), request.form.get("comment", "")
+        attempts.override(db, link(), person.id, question, score, comment, next(iter(ids("seen")), None))
+    except Refused as refusal:
+        db.rollback()
+        return _student_page(person, refused={"question_id": question_id, "message": str(refusal)}), refusal.status
+    given = "removed" if score is None else f"{score * question.marks:g} of {question.marks:g}"
+    audit("Override", f"{name_of(question)}: {given}", person_id=person.id)
+    return _back_to(person, f"question-{question.id}")
+
+
+@blueprint.post("/students/<int:person_id>/tries")
+def give_tries(person_id: int) -> ResponseReturnValue:
+    person, (questions, which), count = _member(person_id), _chosen(), next(iter(ids("tries")), 0)
+    attempts.give_tries(db, link(), person.id, questions, count)
+    audit("Extension", f"{which}: tries increased by {count}", person_id=person.id)
+    return _back_to(person)
+
+
+@blueprint.post("/students/<int:person_id>/time")
+def give_time(person_id: int) -> ResponseReturnValue:
+    person, typed = _member(person_id), request.form.get("until")
+    try:
+        until = _TIME.validate_python(typed) if typed else None
+    except ValidationError:
+        raise Refused("Give a date and a time.") from None
+    times.extend(db, link(), person.id, until)
+    audit("Extension", f"Until {until.isoformat(timespec='minutes')}" if until else "Removed", person_id=person.id)
+    return _back_to(person)
+
+
+@blueprint.post("/students/<int:person_id>/reset")
+def reset(person_id: int) -> ResponseReturnValue:
+    person, (questions, which) = _member(person_id), _chosen()
+    attempts.reset(db, link(), person.id, questions)
+    if person.id == launch.person_id:
+        db.commit()
+        return redirect(url_for("student.quiz"), 303)
+    audit("Reset", which, person_id=person.id)
+    return _back_to(person)
+
+
+def _student_page(person: Person, refused: dict | None = None) -> str:
+    quiz = this_quiz()
+    window = times.window_for(db, quiz, link().id, person.id)
+    questions = standings(db, quiz, link().id, person.id, window)
+    return render_template(
+        "teacher/student.html",
+        quiz=quiz,
+        person=person,
+        window=window,
+        questions=questions,
+        total=totals.add_up(questions),
+        refused=refused,
+    )
+
+
+def _back_to(person: Person, anchor: str | None = None) -> ResponseReturnValue:
+    db.commit()
+    return redirect(url_for(".student", person_id=person.id, saved=anchor or "all", _anchor=anchor), 303)
+
+
+def _chosen() -> tuple[list[Question], str]:
+    quiz = this_quiz()
+    if request.form.get("question") == "all":
+        return quiz.questions, "Every question"
+    question = question_in(quiz, next(iter(ids("question")), 0))
+    return [question], name_of(question)
+
+
+def _member(person_id: int) -> Person:
+    membership = db.scalar(select(Membership).filter_by(course_id=launch.course_id, person_id=person_id))
+    if membership is None:
+        raise Refused("This course has no such student.", 404)
+    return membership.person

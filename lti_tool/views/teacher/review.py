@@ -1,0 +1,117 @@
+"""The review queue, marking chosen answers, and the heat map behind a mark."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import cast, get_args
+
+from flask import redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+from sqlalchemy import select
+
+import grader
+from lti_tool.errors import Refused
+from lti_tool.rules import ledger, quizzes, review
+from lti_tool.rules.standing import Reason, Standing
+from lti_tool.tables.courses import Person
+from lti_tool.tables.quizzes import Attempt, Quiz
+from lti_tool.views.access import audit, close_db, db, launch, link
+from lti_tool.views.teacher.common import blueprint, form_score, ids, name_of, this_quiz
+from lti_tool.views.teacher.editor import consult
+
+HEAT_MAP_WORDS = 40
+
+
+@blueprint.get("/review")
+def queue() -> str:
+    quiz = this_quiz()
+    group = review.take(db, link(), quiz, launch.person_id)
+    db.commit()
+    return _page(quiz, group, "queue")
+
+
+@blueprint.get("/answers")
+def answers() -> str:
+    """The same form for answers that staff have picked, in or out of the queue."""
+    quiz = this_quiz()
+    return _page(quiz, review.find(db, link(), quiz, ids("shown")), request.args.get("back", "queue"))
+
+
+@blueprint.post("/review")
+def settle() -> ResponseReturnValue:
+    quiz, form = this_quiz(), request.form
+    shown, back = review.find(db, link(), quiz, ids("shown")), form.get("back", "queue")
+    if "skip" in form:
+        review.skip(db, shown, launch.person_id)
+        db.commit()
+        return redirect(url_for(".queue"), 303)
+    stamps = [stamp for value in form.getlist("answer") for stamp in value.split()]
+    ticked = [attempt for attempt in shown if any(stamp.startswith(f"{attempt.id}:") for stamp in stamps)]
+    question = shown[0].progress.question
+    try:
+        if not ticked:
+            raise Refused("Tick at least one answer.")
+        statuses = [form.get(f"point-{place}") for place in range(len(ledger.points_of(shown[0])))]
+        decision = review.Decision(
+            [cast(grader.Status, each) for each in statuses if each in get_args(grader.Status)],
+            form_score(question),
+            form.get("comment", ""),
+            "teach" in form,
+        )
+        review.settle(db, ticked, stamps, decision, launch.person_id)
+    except Refused as refusal:
+        db.rollback()
+        return _page(quiz, review.find(db, link(), quiz, ids("shown")), back, str(refusal)), refusal.status
+    for attempt in ticked:
+        given = f"{(attempt.staff_score or 0) * question.marks:g} of {question.marks:g}"
+        audit("Override", f"{name_of(question)}, try {attempt.number}: {given}", person_id=attempt.progress.person_id)
+    db.commit()
+    if back == "student":
+        anchor = f"question-{question.id}"
+        return redirect(url_for(".student", person_id=ticked[0].progress.person_id, saved=anchor, _anchor=anchor), 303)
+    saved = ",".join(str(attempt.id) for attempt in ticked)
+    return redirect(url_for(".queue", saved=saved, taught=question.id if decision.teach else None), 303)
+
+
+def _page(quiz: Quiz, group: Sequence[Attempt], back: str, error: str = "") -> str:
+    """Answers with the same words and the same mark share one line."""
+    lines = defaultdict(list)
+    for attempt in group:
+        lines[attempt.text, attempt.staff_score, attempt.staff_comment].append(attempt)
+    person_ids = {each for attempt in group for each in (attempt.progress.person_id, attempt.staff_id)}
+    return render_template(
+        "teacher/review.html",
+        quiz=quiz,
+        group=group,
+        lines=list(lines.values()),
+        standings={attempt.id: Standing(quiz, attempt.progress.question, attempt.progress) for attempt in group},
+        people={person.id: person for person in db.scalars(select(Person).where(Person.id.in_(person_ids - {None})))},
+        rubric=review.rubric_of(group[0]) if group else None,
+        back=back,
+        error=error,
+        saved=ids("saved"),
+        taught=next(iter(ids("taught")), None),
+    )
+
+
+@blueprint.get("/answers/<int:attempt_id>/alignment")
+def alignment(attempt_id: int) -> str:
+    [attempt] = review.find(db, link(), this_quiz(), [attempt_id])
+    rubric, text = attempt.version.rubric, attempt.text
+    if (judged := review.rubric_of(attempt)) and judged.reference is not None:
+        rubric = rubric.model_copy(update={"key_points": judged.key_points, "groups": judged.groups})
+    close_db()
+    maps = [grader.Alignment(**each) for each in consult("align", rubric, text)]
+    return render_template("teacher/_alignment.html", maps=[(each, _strongest(each)) for each in maps])
+
+
+def _strongest(alignment: grader.Alignment) -> list[int]:
+    """The places of the answer's words that draw the most attention, in order."""
+    places = range(len(alignment.answer_words))
+    ranked = sorted(places, key=lambda place: -max((row[place] for row in alignment.weights), default=0))
+    return sorted(ranked[:HEAT_MAP_WORDS])
+
+
+@blueprint.app_template_global()
+def review_counts() -> dict[Reason, int]:
+    quiz = quizzes.of_link(db, launch.link)
+    return review.counts(db, link(), quiz) if quiz else {}

@@ -1,0 +1,54 @@
+// The review form's keys and running mark. Keys work only while the focus is in the form and not in a text box.
+
+const form = document.getElementById("decision");
+const points = [...form.querySelectorAll(".verdict")];
+const verdict = (point) => point.querySelector(":checked").value;
+
+// A group's `needed` points earn all of its marks, so no more than that many count.
+function addUp() {
+  const counted = {};
+  let share = 0;
+  for (const point of points.filter((each) => verdict(each) === "covered")) {
+    const { group, needed, worth } = point.dataset;
+    counted[group] = (counted[group] ?? 0) + 1;
+    if (!group || counted[group] <= needed) share += Number(worth);
+  }
+  const typed = form.elements.marks.value;
+  form.elements.sum.value = typed || (points.length ? Number((share * form.dataset.marks).toFixed(2)) : "–");
+}
+
+function choose(point, status) {
+  point.querySelector(`[value=${status}]`).checked = true;
+}
+
+const KEYS = {
+  a: () => points.forEach((point) => choose(point, "covered")),
+  n: () => points.forEach((point) => verdict(point) === "covered" && choose(point, "missing")),
+  m: () => form.elements.marks.select(),
+  c: () => form.elements.comment.focus(),
+  t: () => form.elements.teach.click(),
+  s: () => form.elements.skip?.click(),
+};
+const NEXT = { missing: "covered", contradicted: "covered", covered: "missing" };
+points.slice(0, 9).forEach((point, place) => (KEYS[place + 1] = () => choose(point, NEXT[verdict(point)])));
+
+form.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+  if (event.key === "Enter" && event.target === form) return form.requestSubmit(form.elements.save);
+  if (event.key === "Escape") return form.focus();
+  const act = KEYS[event.key.toLowerCase()];
+  if (!act || event.target.matches("input:not([type=radio], [type=checkbox])")) return;
+  event.preventDefault();
+  act();
+  addUp();
+});
+
+// A second Enter would only be told that the first had already marked these answers.
+form.addEventListener("submit", (event) => {
+  if (form.ariaBusy) event.preventDefault();
+  form.ariaBusy = "true";
+  setTimeout(() => (form.ariaBusy = null), 3000);
+});
+form.addEventListener("input", addUp);
+addUp();
+form.focus({ preventScroll: true });

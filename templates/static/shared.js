@@ -1,0 +1,26 @@
+// What the student's page and staff's pages share.
+
+// Never throws: a failure comes back as { error }, and as { error, status } if Keymark itself refused.
+export async function ask(url, options = {}) {
+  try {
+    const response = await fetch(url, { ...options, headers: { "X-Requested-With": "fetch" } });
+    if (response.status === 413) return { status: 413, error: "That is far too long. Shorten it and send it again." };
+    const isPage = response.ok && response.headers.get("Content-Type").startsWith("text/html");
+    return { status: response.status, ...(isPage ? { html: await response.text() } : await response.json()) };
+  } catch {
+    return { error: "Keymark cannot be reached. What you typed is still here: check your connection and try again." };
+  }
+}
+
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+export const element = (html) => document.createRange().createContextualFragment(html).firstElementChild;
+
+// Between a datetime-local field, which is in the browser's time zone, and a time that names its zone.
+export const toZoned = (local) => (local ? new Date(local).toISOString() : null);
+
+export function toLocal(zoned) {
+  if (!zoned) return "";
+  const time = new Date(zoned);
+  return new Date(time - time.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
+}

@@ -1,0 +1,59 @@
+// Small things on staff's pages: progress bars, parts that load later, and times in the browser's zone.
+
+import { ask, element, pause, toLocal, toZoned } from "./shared.js";
+
+async function follow(bar) {
+  for (let reply = { running: true }; reply.running || !reply.status; ) {
+    await pause(500);
+    reply = await ask(bar.dataset.progress);
+    if (reply.error) continue;
+    Object.assign(bar.querySelector("progress"), { max: reply.total || 1, value: reply.done });
+    bar.querySelector(".count").textContent = `${reply.done} of ${reply.total}`;
+  }
+  location.replace(location.pathname); // Not a reload, which would send an upload again.
+}
+document.querySelectorAll("[data-progress]").forEach(follow);
+
+async function refresh(part) {
+  for (let wait = 300; part.dataset.refresh; wait = Math.min(wait * 1.5, 5000)) {
+    await pause(wait);
+    const reply = await ask(part.dataset.refresh);
+    if (reply.error) return;
+    const fresh = element(reply.html);
+    if (fresh.dataset.refresh) continue;
+    part.replaceChildren(...fresh.children);
+    return;
+  }
+}
+document.querySelectorAll("[data-refresh]").forEach(refresh);
+
+for (const details of document.querySelectorAll("details[data-load]")) {
+  details.addEventListener("toggle", async () => {
+    if (!details.open || details.dataset.loaded) return;
+    const place = details.querySelector(".loaded");
+    place.textContent = "Loading…";
+    const reply = await ask(details.dataset.load);
+    if (reply.error) return void (place.textContent = reply.error);
+    place.innerHTML = reply.html;
+    details.dataset.loaded = "yes";
+  });
+}
+
+for (const field of document.querySelectorAll("input[data-zoned]")) {
+  field.value = toLocal(field.dataset.zoned);
+  field.form.addEventListener("formdata", ({ formData }) => formData.set(field.name, toZoned(field.value) ?? ""));
+}
+
+for (const box of document.querySelectorAll("[data-tick-all]")) {
+  box.addEventListener("change", () => {
+    for (const other of box.form.querySelectorAll(`[name=${box.dataset.tickAll}]`)) other.checked = box.checked;
+  });
+}
+
+// Spares the wait for an upload that would be refused.
+for (const field of document.querySelectorAll("input[data-limit]")) {
+  field.addEventListener("change", () => {
+    const over = field.files[0]?.size > field.dataset.limit;
+    field.setCustomValidity(over ? `That file is over ${field.dataset.limit / 1e6} MB. Split it up.` : "");
+  });
+}
