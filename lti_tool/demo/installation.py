@@ -8,21 +8,21 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 
 import requests
 from flask import Flask, redirect
+from sqlalchemy import select
 from werkzeug import Request, Response
 from werkzeug.exceptions import BadGateway, MisdirectedRequest
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from lti_tool.demo.app import create_lms_app
 from lti_tool.demo.lms import Lms
+from lti_tool.demo.records import Tool
 from lti_tool.demo.sample import add_sample_course
 from lti_tool.rules import admin, platforms
 from lti_tool.server import Server
 from lti_tool.settings import Settings
+from lti_tool.tables.platforms import Platform
 
-ISSUER = "https://demo-lms.example"
-"""A name, never fetched. Unlike the LMS's address, it stays the same when the port changes."""
 CLIENT_ID = "keymark-demo"
-DEPLOYMENT_ID = "1"
 
 
 class Demo:
@@ -36,7 +36,7 @@ class Demo:
         self.password = _password(self.folder / "admin-password")
         (self.folder / "lms").mkdir(exist_ok=True)
         # Canvas's manners, since it fits the frame to the page and needs no cookie in any browser.
-        self.lms = Lms(f"{self.url}/lms", "canvas", issuer=ISSUER, folder=self.folder / "lms")
+        self.lms = Lms(f"{self.url}/lms", "canvas", folder=self.folder / "lms")
         self._connect()
         self._apps = DispatcherMiddleware(self.server.app.wsgi_app, {"/lms": self._lms_app()})
         self.server.app.wsgi_app = self._route  # type: ignore[method-assign]
@@ -44,26 +44,26 @@ class Demo:
     def _connect(self) -> None:
         """Register each side with the other, at today's port."""
         lms = self.lms
-        tool = lms.add_tool(self.url, client_id=CLIENT_ID, deployment_id=DEPLOYMENT_ID)
-        with lms.changing() as records:
-            for activity in records.activities.values():
-                if activity.client_id == CLIENT_ID:
-                    activity.url = tool.launch_url
-        details = platforms.Details(
-            name="Demo LMS",
-            issuer=ISSUER,
-            client_id=CLIENT_ID,
-            deployment_ids=[DEPLOYMENT_ID],
-            auth_url=lms.auth_url,
-            token_url=lms.token_url,
-            jwks_url=lms.jwks_url,
-        )
+        tool = lms.records.tools.get(CLIENT_ID) or lms.add_tool(self.url, client_id=CLIENT_ID)
         with self.server.runtime.transaction() as db:
-            platform = platforms.find(db, ISSUER, CLIENT_ID) or platforms.add(db, details)
-            platforms.edit(db, platform, details)
+            known = {platform.client_id: platform for platform in db.scalars(select(Platform))}
+            platform = known[CLIENT_ID] = known.get(CLIENT_ID) or platforms.add(db, self._details(tool, "Demo LMS"))
+            for client_id in known.keys() & lms.records.tools.keys():  # A visitor may have registered it again.
+                platforms.edit(db, known[client_id], self._details(lms.move_tool(client_id, self.url)))
             admin.set_password(db, self.password)
             if not lms.records.courses:
                 add_sample_course(lms, tool, db, platform)
+
+    def _details(self, tool: Tool, name: str = "") -> platforms.Details:
+        return platforms.Details(
+            name=name,
+            issuer=self.lms.issuer,
+            client_id=tool.client_id,
+            deployment_ids=[tool.deployment_id],
+            auth_url=self.lms.auth_url,
+            token_url=self.lms.token_url,
+            jwks_url=self.lms.jwks_url,
+        )
 
     def _lms_app(self) -> Flask:
         app = create_lms_app(self.lms)

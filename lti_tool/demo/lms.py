@@ -60,6 +60,16 @@ class Lms:
             records.tools[tool.client_id] = tool
         return tool
 
+    def move_tool(self, client_id: str, url: str) -> Tool:
+        """The Keymark with this client id, and its activities, are now at `url`."""
+        with self.changing() as records:
+            kept = records.tools[client_id].model_dump(include={"name", "client_id", "deployment_id", "custom"})
+            tool = self.add_tool(url, **kept)
+            for activity in records.activities.values():
+                if activity.client_id == client_id:
+                    activity.url = tool.launch_url
+        return tool
+
     def add_course(self, title: str, label: str = "") -> Course:
         with self.changing() as records:
             course = Course(id=records.new_id("course"), title=title, label=label)

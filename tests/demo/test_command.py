@@ -41,6 +41,18 @@ def answer_first_question(page, demo, text, grade):
     return question
 
 
+def register_again(page, demo):
+    page.get_by_role("link", name="Platforms").click()
+    page.get_by_role("button", name="invitation link").click()
+    invitation = page.locator("#invitation").input_value()
+    page.goto(demo.url)
+    page.get_by_role("link", name="tool settings").click()
+    page.get_by_label("Registration link").fill(invitation)
+    page.get_by_role("button", name="Register").click()
+    page.frame_locator("#tool").get_by_role("button", name="Finish").click()
+    expect(page.get_by_text("Client id")).to_have_count(2)
+
+
 @pytest.mark.usefixtures("shared_grader")
 def test_all_three_roles_and_a_restart_on_another_port(tmp_path, chromium):
     with chromium.new_context() as browser:
@@ -50,6 +62,7 @@ def test_all_three_roles_and_a_restart_on_another_port(tmp_path, chromium):
             expect(question.locator("li.missing mark.blank").first).to_be_visible()
             enter(page, first, "Demo Admin")
             expect(page.get_by_role("row").filter(has_text="Demo Student")).to_contain_text("Delivered")
+            register_again(page, first)
 
         with running_demo(tmp_path) as second:
             assert second.password == first.password
@@ -57,6 +70,9 @@ def test_all_three_roles_and_a_restart_on_another_port(tmp_path, chromium):
             enter(page, second, "Demo Teacher")
             page.get_by_role("link", name="Gradebook").click()
             expect(page.get_by_role("row").filter(has_text="Demo Student")).to_contain_text("2 of 10")
+            page.get_by_role("link", name="Course", exact=True).click()
+            page.get_by_role("link", name="Add a Keymark activity").nth(1).click()
+            expect(page.frame_locator("#tool").get_by_label("Title")).to_be_visible()
 
 
 def test_the_sample_quiz_marks_as_a_visitor_would_expect(trained_grader):
