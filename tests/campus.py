@@ -2,9 +2,12 @@
 
 import html
 import re
+from functools import partial
+from unittest.mock import patch
 
 import requests
 from sqlalchemy import select
+from werkzeug.security import generate_password_hash
 
 import grader
 from lti_tool.demo.messages import Launch
@@ -29,6 +32,7 @@ ICE = grader.Question(
 HALF_RIGHT = "Ice is less dense than liquid water."
 ALL_RIGHT = "Ice is less dense than liquid water because hydrogen bonds hold the molecules in an open lattice."
 WRONG = "I had toast for breakfast."
+_quick_hash = partial(generate_password_hash, method="pbkdf2:sha256:1")
 
 
 def words(reply):
@@ -104,7 +108,7 @@ class Campus:
         return Visitor(client, re.match(r".*/s/[^/]+", landing)[0], landing)
 
     def admin(self):
-        with self.runtime.transaction() as db:
+        with self.runtime.transaction() as db, patch.object(admin, "generate_password_hash", _quick_hash):
             admin.set_password(db, PASSWORD)
         client = self.client()
         client.post(

@@ -2,12 +2,15 @@
 
 import os
 from contextlib import ExitStack
+from functools import cache
+from itertools import count
 
 import hypothesis
 import pytest
 from sqlalchemy import delete
 
 import grader
+from lti_tool.demo.signing import Signer
 from lti_tool.lti.key_sets import KeySets
 from lti_tool.lti.services import Services
 from lti_tool.rules.marking import Model
@@ -22,7 +25,21 @@ from tests.lms import running_lms
 
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="run the fault tests and the fuzzing at their full size")
+    parser.addoption("--full", action="store_true", help="faults and fuzzing at full size, and all on both databases")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "one_database: without --full, runs only on PostgreSQL, the stricter one")
+
+
+def pytest_collection_modifyitems(config, items):
+    def repeats(item):
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        return item.get_closest_marker("one_database") and params.get("database") == "sqlite"
+
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=list(filter(repeats, items)))
+        items[:] = [item for item in items if not repeats(item)]
 
 
 @pytest.fixture(scope="session")
@@ -108,9 +125,17 @@ def server(_idle_server):
     return _idle_server
 
 
+@cache
+def _signer(_number):
+    """Making a key takes longer than most tests, so each test's first LMS has the same one, and so on."""
+    return Signer()
+
+
 @pytest.fixture
-def new_campus(server):
+def new_campus(server, monkeypatch):
     """Connects another LMS: `new_campus("canvas")`."""
+    signers = map(_signer, count())
+    monkeypatch.setattr("lti_tool.demo.lms.Signer", lambda _file: next(signers))
     with ExitStack() as stack:
 
         def connect(mode="moodle", issuer=None, **tool_settings):

@@ -35,7 +35,7 @@ class Queue:
             else {"socket_connect_timeout": 1, "socket_timeout": 2, "max_retries": 0}
         )
         app.conf.update(
-            broker_url=self._settings.broker_url or "memory://",
+            broker_url=self._settings.broker_url or "memory://localhost/",
             broker_transport_options=options,
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,

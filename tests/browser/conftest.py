@@ -10,7 +10,7 @@ from lti_tool.server import Server
 from lti_tool.settings import Settings
 from tests.campus import Campus
 from tests.lms import running_lms
-from tests.services import free_port, keymark, listening
+from tests.services import free_port, keymark, listening, running_redis
 
 expect.set_options(timeout=30_000)
 
@@ -24,15 +24,21 @@ def embedded(tmp_path, shared_grader):
         yield server.runtime
 
 
-@pytest.fixture
-def split(tmp_path, postgres, redis):
+@pytest.fixture(scope="session")
+def _split_redis(tmp_path_factory):
+    with running_redis(tmp_path_factory.mktemp("redis")) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def split(tmp_path_factory, postgres, _split_redis):
     """A runtime on the same database as a web process, a grading worker and a passback worker."""
-    port = free_port()
+    port, tmp_path = free_port(), tmp_path_factory.mktemp("split")
     settings = {
         "data_dir": tmp_path,
         "public_url": f"http://localhost:{port}",
         "database_url": postgres.new_database(),
-        "broker_url": redis.url,
+        "broker_url": _split_redis.url,
         "sweep_seconds": NO_SWEEP,
     }
     with (

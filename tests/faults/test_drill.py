@@ -59,7 +59,8 @@ def stack():
         yield stack
 
 
-def test_split(tmp_path, full, postgres, redis, stack):
+def test_split(tmp_path, full, postgres, redis, stack, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # The two grading workers share this machine.
     site = Site(stack, tmp_path, full, database_url=postgres.new_database(), broker_url=redis.url)
     site.ports.append(free_port())
     webs = [site.start(f"web-{port}", "serve", "--port", port) for port in site.ports]

@@ -17,6 +17,8 @@ from lti_tool.tables.platforms import Invitation, Platform, Refusal, SigningKey
 from tests.campus import words
 from tests.lms import forged_form, open_launch, rotate_key, running_lms
 
+pytestmark = pytest.mark.one_database
+
 
 def invitation(admin):
     return html.unescape(re.search(r'id="invitation" value="([^"]+)"', admin.post("/invitations").text)[1])

@@ -5,7 +5,7 @@ import pytest
 from lti_tool.rules import marking
 from lti_tool.tables.passback import Delivery
 from lti_tool.tables.quizzes import Attempt
-from tests.campus import ALL_RIGHT, HALF_RIGHT, words
+from tests.campus import ALL_RIGHT, HALF_RIGHT, ICE, words
 from tests.services import eventually
 
 
@@ -70,3 +70,28 @@ def test_a_dead_workers_claim_lapses(campus, shared_grader, monkeypatch):
     assert len(marking._claim(campus.runtime)) == 2
     eventually(lambda: campus.mark() or [each.score for each in campus.rows(Attempt)] == [0.5, 1])
     assert len(campus.rows(Delivery)) == 2
+
+
+def test_an_answer_that_kills_its_worker_goes_to_a_person_and_blocks_no_other(campus, shared_grader, monkeypatch):
+    monkeypatch.setattr(campus.runtime.settings, "marking_lease_seconds", 0)
+    submit(campus, "poison")
+    for _ in range(marking.MAX_CLAIMS):
+        assert marking._claim(campus.runtime)  # And the worker is never heard from again.
+    submit(campus, HALF_RIGHT)
+    campus.mark()
+    assert [(each.state, each.score) for each in campus.rows(Attempt)] == [("unmarkable", None), ("marked", 0.5)]
+
+
+def test_a_new_model_changes_no_existing_mark(campus, shared_grader, monkeypatch):
+    (quiz, activity), student = campus.add_quiz([ICE, ICE]), campus.add_student()
+    tab = campus.open(student, activity)
+    tab.answer(quiz.questions[0], HALF_RIGHT)
+    campus.mark()
+    [lenient] = shared_grader.grade(ICE, [ALL_RIGHT])
+    monkeypatch.setattr(shared_grader, "version", "next")
+    monkeypatch.setattr(type(shared_grader), "grade", lambda _, __, answers: [lenient] * len(answers))
+    campus.runtime.part(marking.Model).__init__(campus.runtime)
+    tab.answer(quiz.questions[1], HALF_RIGHT)
+    campus.mark()
+    campus.deliver()
+    assert ([each.score for each in campus.rows(Attempt)], campus.grade(activity, student)) == ([0.5, 1], 75)

@@ -11,6 +11,8 @@ from lti_tool.tables.quizzes import Attempt, Quiz
 from tests.campus import ICE, words
 from tests.lms import hidden_fields, open_launch
 
+pytestmark = pytest.mark.one_database
+
 
 def sees_questions(campus, user, activity):
     return ICE.question in campus.open(user, activity).get("/quiz").text

@@ -5,13 +5,16 @@ from types import SimpleNamespace
 
 import pytest
 
+from lti_tool.app import MAX_REQUEST_BYTES
 from lti_tool.rules import admin as admin_rules
 from lti_tool.tables.courses import CopyRequest
 from lti_tool.tables.platforms import Refusal
 from lti_tool.tables.quizzes import Attempt
+from lti_tool.tables.teaching import Chore
 from tests.campus import ICE, PASSWORD, Visitor, contents, csrf
 from tests.lms import open_launch
 
+pytestmark = pytest.mark.one_database
 SECRET = "Confidential"
 PUBLIC = {
     "/": 200,
@@ -52,6 +55,7 @@ def world(campus, graded, server):
         "request_id": campus.rows(CopyRequest)[0].id,
         "platform_id": campus.platform.id,
         "plugin": "qtype_keymark",
+        "chore_id": campus.rows(Chore)[0].id,
         "refusal_id": campus.rows(Refusal)[0].id,
     }
 
@@ -186,3 +190,7 @@ def test_signing_out_or_a_new_password_ends_a_login(campus):
     second.post("/logout")
     second.client.set_cookie("keymark_admin", cookie, path="/admin")
     assert second.get().status_code == 303
+
+
+def test_an_oversized_request_is_refused(campus):
+    assert campus.client().post("/lti/login", data={"iss": "x" * MAX_REQUEST_BYTES}).status_code == 413

@@ -18,6 +18,7 @@ from lti_tool.tables.quizzes import Attempt
 from tests.campus import HALF_RIGHT
 from tests.services import command_line
 
+pytestmark = pytest.mark.one_database
 TOKEN = "a token for the monitor"
 
 
