@@ -30,22 +30,25 @@ _SYNONYMS = {
 MAX_UNPACKED_BYTES = 200 * 2**20
 
 
-def read_table(source: Path | IO[bytes], name: str, required: Collection[str]) -> list[tuple[int, Row]]:
+def read_table(
+    source: Path | IO[bytes], name: str, required: Collection[str], overfull: list[int] | None = None
+) -> list[tuple[int, Row]]:
     """The rows of a file, each with its line number. The end of `name` says which format it is.
 
     A spreadsheet's header is the first row that names all the `required` columns, in any letter case; its cells are
-    text. Empty rows are skipped.
+    text. Empty rows are skipped. A row with more cells than the header is an error, unless there is an `overfull` list
+    to add its line to.
     """
     content = source.read_bytes() if isinstance(source, Path) else source.read()
     suffix = Path(name).suffix.lower()
     if suffix == ".xlsx":
-        return _records(name, _sheets(name, content), required)
+        return _records(name, _sheets(name, content), required, overfull)
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{name} is not UTF-8 text. Save it as CSV UTF-8, XLSX or JSON Lines.") from None
     if suffix in (".csv", ".tsv", ".txt"):
-        return _records(name, (_csv_rows(name, text, separator) for separator in _SEPARATORS), required)
+        return _records(name, (_csv_rows(name, text, separator) for separator in _SEPARATORS), required, overfull)
     return list(_json_records(name, text))
 
 
@@ -109,7 +112,10 @@ def _column(cell: str) -> str:
 
 
 def _records(
-    name: str, readings: Iterator[Iterator[tuple[int, list[str]]]], required: Collection[str]
+    name: str,
+    readings: Iterator[Iterator[tuple[int, list[str]]]],
+    required: Collection[str],
+    overfull: list[int] | None,
 ) -> list[tuple[int, Row]]:
     """Uses the first reading of the file, a sheet or a choice of separator, that shows a header."""
     for reading in readings:
@@ -119,7 +125,11 @@ def _records(
             if set(required) <= set(header):
                 if twice := [column for column in required if header.count(column) > 1]:
                     raise InputError(f"{name} has more than one column for {twice[0]!r}. Remove or rename one.")
-                return [(line, _record(f"{name}, line {line}", header, row)) for line, row in rows if row != cells]
+                body = {line: row for line, row in rows if row != cells}
+                if overfull is not None:
+                    overfull += [line for line, row in body.items() if "".join(row[len(header) :]).strip()]
+                    body = {line: body[line] for line in sorted(body.keys() - overfull)}
+                return [(line, _record(f"{name}, line {line}", header, row)) for line, row in body.items()]
     raise InputError(f"{name} needs a header row with the columns: {', '.join(required)}")
 
 

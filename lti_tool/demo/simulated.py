@@ -1,6 +1,7 @@
 """The demo's simulated class. The answers were written for the demo, and the real grader marks them as it starts."""
 
 from datetime import timedelta
+from itertools import chain
 from random import Random
 
 from sqlalchemy.orm import Session
@@ -8,10 +9,10 @@ from sqlalchemy.orm import Session
 from lti_tool.database import wake
 from lti_tool.demo import records
 from lti_tool.demo.lms import Lms
-from lti_tool.rules import courses, ledger
+from lti_tool.rules import bench, courses, ledger
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link, Visit
-from lti_tool.tables.quizzes import Attempt, Progress, Quiz
+from lti_tool.tables.quizzes import Attempt, MarkedAnswer, Progress, Quiz
 
 STUDENTS = 24
 ABSENT = 3
@@ -65,6 +66,7 @@ ANSWERS = [
     ],
 ]
 """For each question of the sample quiz: weak answers, partial ones and strong ones."""
+ICE_MARKS = [0, 0, 0, 0, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1, 1, 1]
 REQUESTS = {
     "It weighs less than the same amount of water.": "Isn't that what less dense means?",
     "Use icing sugar.": "Icing sugar is sugar in smaller pieces.",
@@ -94,3 +96,7 @@ def add_class(lms: Lms, course: records.Course, db: Session, link: Link, quiz: Q
             db.flush()
             ledger.summarise(progress)
     wake(db, "mark")
+    # Their marks are model-labelled, so they fill the Test page but teach the grader nothing.
+    ice, marks = quiz.questions[0], zip(chain(*ANSWERS[0]), ICE_MARKS, strict=True)
+    db.add_all(MarkedAnswer(question_id=ice.id, text=text, score=mark, taught=False) for text, mark in marks)
+    bench.start(db, ice)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from grader import MAX_ANSWER_CHARS, MAX_EXAMPLES
+from grader import MAX_ANSWER_CHARS
 from lti_tool.errors import Refused
 from lti_tool.importers.items import Bank, Item, Skipped, collect, item, number
 from lti_tool.importers.uploads import rows_of
@@ -17,9 +17,11 @@ _VERDICTS = {"correct": 1.0, "right": 1.0, "incorrect": 0.0, "wrong": 0.0}
 
 
 def read_questions(name: str, content: bytes) -> Bank:
-    rows = [(f"Line {line}", row) for line, row in rows_of(name, content, ["question"])]
+    rows, unread = rows_of(name, content, ["question"])
+    named = [(f"Line {line}", row) for line, row in rows]
     is_json = name.lower().endswith((".json", ".jsonl"))
-    return collect(rows, (lambda row: item(row, row.get("marks"))) if is_json else _question)
+    bank = collect(named, (lambda row: item(row, row.get("marks"))) if is_json else _question)
+    return Bank(bank.items, unread + bank.skipped)
 
 
 def _cells(row: Row, columns: str) -> Iterator[str]:
@@ -42,15 +44,15 @@ def read_marked_answers(
     """Each answer with its score from 0 to 1, and the rows left out. No other column, such as a name, is kept."""
     column = re.sub(r"[\s_-]+", "_", column.strip().lower())
     column = "text" if column in ("", "answer", "response") else column
-    rows = rows_of(name, content, [column])
-    if len(rows) > MAX_EXAMPLES:
-        raise Refused(f"{name} has {len(rows):,} answers and the limit is {MAX_EXAMPLES}.", 413)
+    rows, skipped = rows_of(name, content, [column])
     columns = {key for _, row in rows for key in row if re.fullmatch(_MARKS, key)}
     if len(columns) != 1:
         raise Refused(f"{name} needs one column called “mark”, and a row for each answer.")
     [mark_column] = columns
+    if 4 * sum((number(str(row.get(mark_column))) or 0) > out_of for _, row in rows) > len(rows):
+        raise Refused(f"Many marks in {name} are above {out_of:g}, so none was read. Check what they are out of.")
     marks: dict[str, tuple[str, float]] = {}
-    disputed, skipped = set(), []
+    disputed = set()
     for line, row in rows:
         text, mark = (as_typed("" if row.get(key) is None else str(row[key])).strip() for key in (column, mark_column))
         score = _score(mark, out_of)

@@ -11,6 +11,7 @@ from defusedxml.ElementTree import fromstring
 
 import grader
 from lti_tool.errors import Refused
+from lti_tool.importers.items import MAX_ITEMS, Skipped
 
 MAX_BYTES = 10_000_000
 """For a file, and for the XML in an archive once unpacked."""
@@ -56,10 +57,18 @@ def xml_parts(name: str, content: bytes) -> dict[str, bytes]:
         raise Refused(f"{name} is not an archive that Keymark can open: {error}.") from None
 
 
-def rows_of(name: str, content: bytes, required: Collection[str]) -> list[tuple[int, dict[str, Any]]]:
+def rows_of(
+    name: str, content: bytes, required: Collection[str]
+) -> tuple[list[tuple[int, dict[str, Any]]], list[Skipped]]:
+    """Each row with its line number, and the lines that could not be read."""
     if name.lower().endswith(".xlsx"):
         xml_parts(name, content)
+    overfull: list[int] = []
     try:
-        return grader.read_table(io.BytesIO(content), name, required)
+        rows = grader.read_table(io.BytesIO(content), name, required, overfull)
     except grader.InputError as error:
         raise Refused(f"{str(error).rstrip('.')}.") from None
+    if (count := len(rows) + len(overfull)) > MAX_ITEMS:
+        raise Refused(f"{name} has {count:,} rows and the limit is {MAX_ITEMS}. Split it up.", 413)
+    reason = "It has more cells than the header. Put quotation marks around text that holds the separator."
+    return rows, [Skipped(f"Line {line}", reason) for line in overfull]

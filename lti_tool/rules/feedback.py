@@ -12,7 +12,7 @@ from lti_tool.tables.quizzes import Attempt
 
 @dataclass(frozen=True)
 class Piece:
-    """A run of text. `kind` is "", "covered", "contradicted", "missed", or "blank" for a hidden term with no text."""
+    """A run of text. `kind` is "", "covered", "contradicted", "missed", "term", or "blank" for a hidden term."""
 
     text: str
     kind: str = ""
@@ -93,7 +93,7 @@ def build(
 
 def with_key_terms(point: grader.PointResult) -> list[Piece]:
     """A key point, for its author, with the terms that students will find blanked."""
-    return _pieces(point.text, ((span, "missed") for span in point.key_terms))
+    return _pieces(point.text, ((span, "term") for span in point.key_terms))
 
 
 def _missed_terms(point: grader.PointResult) -> list[str]:

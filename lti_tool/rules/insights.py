@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import ColumnElement, Text, cast, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 import grader
-from lti_tool.rules import courses, ledger
+from lti_tool.rules import ledger
 from lti_tool.rules.likeness import Gist
+from lti_tool.rules.review import MAX_GROUP
 from lti_tool.tables.courses import Link
 from lti_tool.tables.quizzes import Attempt, Progress, Question, Quiz
 
@@ -46,16 +47,8 @@ class Gain:
 class WrongAnswers:
     gist: Gist
     count: int = 0
-    texts: list[tuple[str, int]] = field(default_factory=list)
-    """Each with the id of an attempt that has it, the commonest first."""
-
-
-def of_class(link: Link, questions: Sequence[Question]) -> list[ColumnElement[bool]]:
-    return [
-        Progress.link_id == link.id,
-        Progress.question_id.in_([question.id for question in questions]),
-        Progress.person_id.in_(courses.students(link.course_id)),
-    ]
+    texts: list[tuple[str, str]] = field(default_factory=list)
+    """The commonest first, each with the ids of as many of its attempts as can be marked together."""
 
 
 def key_points(db: Session, link: Link, questions: Sequence[Question]) -> list[PointFigures]:
@@ -70,7 +63,9 @@ def key_points(db: Session, link: Link, questions: Sequence[Question]) -> list[P
     by_id = {question.id: question for question in questions}
     figures: dict[tuple[int, str], PointFigures] = {}
     columns = Progress.question_id, Progress.first_verdicts, Progress.last_verdicts
-    query = select(*columns, func.count()).where(*of_class(link, questions)).group_by(*columns).order_by(*columns)
+    query = (
+        select(*columns, func.count()).where(*ledger.of_class(link, questions)).group_by(*columns).order_by(*columns)
+    )
     for question_id, first, last, count in db.execute(query):
         for which, verdicts in (("first", first), ("last", last)):
             key, _, codes = verdicts.partition(":")
@@ -89,34 +84,36 @@ def gains(db: Session, link: Link, quiz: Quiz) -> dict[int, Gain]:
 
     figures = func.count().filter(Progress.answers > 0), func.avg(Progress.score), func.count().filter(retried)
     query = select(Progress.question_id, *figures, of_retries(Progress.first_score), of_retries(Progress.last_score))
-    rows = db.execute(query.where(*of_class(link, quiz.questions)).group_by(Progress.question_id))
+    rows = db.execute(query.where(*ledger.of_class(link, quiz.questions)).group_by(Progress.question_id))
     return defaultdict(lambda: Gain(0, None, 0, None, None), {row[0]: Gain(*row[1:]) for row in rows})
 
 
 def scores(db: Session, link: Link, questions: Sequence[Question]) -> list[float]:
     """Each scored student's share, from 0 to 1, of these questions' marks."""
     query = select(func.sum(Progress.score * Question.marks)).select_from(Progress).join(Question)
-    query = query.where(*of_class(link, questions), Progress.score.is_not(None)).group_by(Progress.person_id)
+    query = query.where(*ledger.of_class(link, questions), Progress.score.is_not(None)).group_by(Progress.person_id)
     possible = sum(question.marks for question in questions)
     return [earned / possible for earned in db.scalars(query) if earned is not None]
 
 
-def histogram(shares: Iterable[float], bins: int = 10) -> list[int]:
-    counts = Counter(min(int(share * bins + 1e-4), bins - 1) for share in shares)
-    return [counts[place] for place in range(bins)]
+def histogram(shares: Iterable[float]) -> list[int]:
+    """By tenths, with full marks on their own."""
+    counts = Counter(int(share * 10 + 1e-4) for share in shares)
+    return [counts[tenths] for tenths in range(11)]
 
 
 def wrong_answers(db: Session, link: Link, question: Question) -> list[WrongAnswers]:
     """Answers, from any try, that earned under half marks, where two or more are alike."""
     wrong = func.coalesce(Attempt.staff_score, Attempt.score) < 0.5
-    query = select(Attempt.text, func.count(), func.min(Attempt.id)).join(Progress)
-    query = query.where(*of_class(link, [question]), wrong).group_by(Attempt.text)
+    ids = func.aggregate_strings(cast(Attempt.id, Text), ",")
+    query = select(Attempt.text, func.count(), ids).join(Progress)
+    query = query.where(*ledger.of_class(link, [question]), wrong).group_by(Attempt.text)
     query = query.order_by(func.count().desc(), func.length(Attempt.text), func.min(Attempt.id))
     groups: list[WrongAnswers] = []
-    for text, count, attempt_id in db.execute(query.limit(WRONG_TEXTS_READ)):
+    for text, count, attempt_ids in db.execute(query.limit(WRONG_TEXTS_READ)):
         gist = Gist.of(text)
         if (group := next((each for each in groups if each.gist.like(gist)), None)) is None:
             groups.append(group := WrongAnswers(gist))
         group.count += count
-        group.texts.append((text, attempt_id))
+        group.texts.append((text, ",".join(attempt_ids.split(",")[:MAX_GROUP])))
     return sorted((each for each in groups if each.count > 1), key=lambda each: -each.count)[:WRONG_GROUPS_SHOWN]

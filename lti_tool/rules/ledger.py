@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
 from lti_tool.database import changed, get_or_create
-from lti_tool.rules import totals
+from lti_tool.rules import courses, totals
 from lti_tool.rules.standing import Standing
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link
@@ -21,6 +21,15 @@ from lti_tool.tables.quizzes import Attempt, Progress, Question
 CODES = {"covered": "c", "missing": "m", "contradicted": "x"}
 SPARE = "-"
 """A key point that was not needed, since its group had enough."""
+
+
+def of_class(link: Link, questions: Sequence[Question]) -> list[ColumnElement[bool]]:
+    """Students' work on these questions, leaving out previews."""
+    return [
+        Progress.link_id == link.id,
+        Progress.question_id.in_([question.id for question in questions]),
+        Progress.person_id.in_(courses.students(link.course_id)),
+    ]
 
 
 def locked(db: Session, *which: ColumnElement[bool]) -> list[Progress]:

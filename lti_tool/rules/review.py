@@ -13,7 +13,7 @@ from sqlalchemy.orm import Session, joinedload
 import grader
 from lti_tool.database import lock
 from lti_tool.errors import Refused
-from lti_tool.rules import attempts, courses, examples, ledger
+from lti_tool.rules import attempts, examples, ledger
 from lti_tool.rules.likeness import Gist
 from lti_tool.rules.standing import Reason
 from lti_tool.tables.base import now
@@ -37,12 +37,7 @@ class Decision:
 
 
 def _queued(link: Link, quiz: Quiz) -> list[ColumnElement[bool]]:
-    return [
-        Progress.link_id == link.id,
-        Progress.review >= 0,
-        Progress.question_id.in_([question.id for question in quiz.questions]),
-        Progress.person_id.in_(courses.students(link.course_id)),
-    ]
+    return [*ledger.of_class(link, quiz.questions), Progress.review >= min(Reason).value]
 
 
 def counts(db: Session, link: Link, quiz: Quiz) -> dict[Reason, int]:

@@ -4,12 +4,15 @@ import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import islice
 
 from flask import Response, stream_with_context
 from markupsafe import Markup
 
 from lti_tool.tables.base import now
 from lti_tool.views.markup import formatted
+
+_ROWS_PER_CHUNK = 500
 
 
 def number(value: float | None) -> str:
@@ -49,10 +52,11 @@ def csv_download(name: str, rows: Iterable[Sequence[object]]) -> Response:
 
     def lines() -> Iterator[str]:
         yield "\ufeff"
-        for row in rows:
-            line = io.StringIO()
-            csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(map(_inert, row))
-            yield line.getvalue()
+        left = iter(rows)
+        while batch := [[_inert(value) for value in row] for row in islice(left, _ROWS_PER_CHUNK)]:
+            text = io.StringIO()
+            csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(batch)
+            yield text.getvalue()
 
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return Response(stream_with_context(lines()), mimetype="text/csv", headers=headers)

@@ -1,19 +1,21 @@
 """A question's basic formatting: a small part of Markdown, with no HTML and no pictures."""
 
+import re
 from functools import lru_cache
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markupsafe import Markup
 
+_TIMES = re.compile(r"(?<=[\w)])\*(?=[\w(])")
+
 
 def _times_sign(state: StateInline, silent: bool) -> bool:
     """In 2*3*4, a star is not emphasis."""
-    before, star, after = state.src[state.pos - 1 : state.pos + 2].ljust(3) if state.pos else "   "
-    if star != "*" or not (before.isalnum() or before == ")") or not (after.isalnum() or after == "("):
+    if not _TIMES.match(state.src, state.pos):
         return False
     if not silent:
-        state.pending += star
+        state.pending += "*"
     state.pos += 1
     return True
 

@@ -143,6 +143,7 @@ form.addEventListener("click", async ({ target }) => {
 
 form.addEventListener("input", ({ target }) => {
   if (!target.dataset.field) return;
+  problem.textContent = "";
   unsaved = true;
   if (target.dataset.field === "mode") followMode(target.value);
   if (target.dataset.field === "group") tidy();

@@ -1,6 +1,7 @@
 """Staff's and students' pages in Chromium, with real workers. axe-core checks each page in each state it reaches."""
 
 import os
+import re
 from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlencode
@@ -14,6 +15,8 @@ from lti_tool.demo.messages import login_fields
 from lti_tool.server import Server
 from lti_tool.settings import Settings
 from lti_tool.tables.base import now
+from lti_tool.tables.courses import Link
+from lti_tool.tables.passback import Delivery
 from lti_tool.tables.quizzes import Attempt, Progress, QuestionVersion, Quiz
 from tests.browser.conftest import new_page  # noqa: F401
 from tests.campus import ALL_RIGHT, HALF_RIGHT, ICE, WRONG, Campus
@@ -74,6 +77,11 @@ def press(scope, name):
 
 def go(page, name):
     page.get_by_role("link", name=name).first.click()
+
+
+def keys(page, typed):
+    expect(page.get_by_role("form", name="Mark these answers")).to_be_focused()
+    page.keyboard.type(typed)
 
 
 def upload(page, name, text):
@@ -182,7 +190,7 @@ def test_a_student_keeps_a_draft_sees_what_improved_and_follows_a_request(campus
     teacher = visit(campus.teacher, room.activity)
     go(teacher, "Review (1)")
     expect(teacher.get_by_text("Is that not enough?")).to_be_visible()
-    teacher.keyboard.type("m0.75")
+    keys(teacher, "m0.75")
     teacher.keyboard.press("Escape")
     teacher.keyboard.type("cSay why, too.\n")
     expect(teacher.get_by_text("Saved 1 answer")).to_be_visible()
@@ -194,19 +202,21 @@ def test_a_student_keeps_a_draft_sees_what_improved_and_follows_a_request(campus
     accessible(page, "model-answer")
 
 
-def test_reviewing_teaching_regrading_and_releasing(campus, visit):
-    room = Classroom(campus, mode="assessed")
+def test_reviewing_teaching_regrading_and_releasing(campus, visit, trained_grader):
+    room, grade = Classroom(campus, mode="assessed"), trained_grader.grade
     texts = [PARAPHRASE, HALF_RIGHT, HALF_RIGHT, "Ice is less dense than water.", ALL_RIGHT]
-    students = [room.student(text, name=f"Student {number}") for number, text in enumerate(texts)]
-    room.doubt()
+    with pytest.MonkeyPatch.context() as patch:
+        unsure = {"needs_review": True}
+        patch.setattr(trained_grader, "grade", lambda *call: [each.model_copy(update=unsure) for each in grade(*call)])
+        students = [room.student(text, name=f"Student {number}") for number, text in enumerate(texts)]
     twin = room.student(PARAPHRASE, name="Twin")
     page = visit(campus.teacher, room.activity)
     accessible(page, "results")
     page.goto(page.url.replace("/teach", f"/answers?shown={students[0].attempts[0].id}"))
-    page.keyboard.type("at\n")
+    keys(page, "at\n")
     expect(page.get_by_text("3 like answers")).to_be_visible()
     expect(page.get_by_text("Keymark will mark similar answers this way")).to_be_visible()
-    page.keyboard.press("2")
+    keys(page, "2")
     expect(page.locator("output")).to_have_text("1")
     page.get_by_text("What the first student saw").click()
     page.get_by_text("Why: the alignment heat map").click()
@@ -252,10 +262,14 @@ def test_seeing_the_class_and_helping_one_student(campus, visit):
     go(page, "Class")
     expect(page.get_by_role("row").filter(has_text="less dense")).to_contain_text("0% missed, 50% contradicted")
     expect(page.get_by_role("row").filter(has_text="2 students")).to_contain_text("0% to 50%")
-    expect(page.locator(".histogram li")).to_contain_text(["under 10%: 1", "100%: 1"])
+    expect(page.locator(".histogram li")).to_contain_text(["under 10%: 1", "Full marks: 1"])
+    accessible(page, "class-overview")
     go(page, "Q1")
     expect(page.locator(".wrong li")).to_contain_text(f"2 answers {WRONG}")
     accessible(page, "class")
+    go(page, WRONG)
+    expect(page.get_by_text("2 like answers")).to_be_visible()
+    go(page, "Class")
     go(page, "see who")
     expect(page.get_by_role("rowheader")).to_have_text(["Absent"])
     with page.expect_download() as download:
@@ -278,8 +292,25 @@ def test_seeing_the_class_and_helping_one_student(campus, visit):
     press(page, "Reset")
     expect(page.get_by_text("Not answered.")).to_be_visible()
 
-    go(page, "Gradebook")
-    accessible(page, "gradebook")
+
+def test_the_remaining_pages_are_accessible(campus, visit):
+    room = Classroom(campus)
+    student = room.student(ALL_RIGHT)
+    eventually(lambda: student.grade)
+    delivery, link = campus.rows(Delivery)[-1], campus.rows(Link, quiz_id=room.quiz.id)[0]
+    gradebook = ["", f"/deliveries/{delivery.id}", f"/activities/{link.id}/compare", "/students?q=test"]
+    inside = ["/quiz", "/regrade", "/review", "/students/0", f"/gradebook/students/{student.id}"]
+    orphan = campus.lms.add_activity(campus.course, campus.tool, {"custom": {"keymark_quiz": "unknown"}})
+    for activity, paths in [
+        (room.activity, inside + [f"/gradebook{path}" for path in gradebook]),
+        (None, ["/choose", f"/choose/{room.quiz.id}"]),
+        (orphan, ["/empty"]),
+    ]:
+        page = visit(campus.teacher, activity)
+        base = re.match(".*/s/[^/]+", page.url)[0]
+        for path in paths:
+            assert page.goto(base + path).ok == (path != "/students/0")
+            accessible(page, re.sub(r"\W+", "-", path).strip("-"))
 
 
 def test_importing_testing_and_exporting(campus, visit):
@@ -287,6 +318,7 @@ def test_importing_testing_and_exporting(campus, visit):
     page = visit(campus.teacher, room.activity)
     go(page, "Test")
     upload(page, "marked.csv", f"Week 1\n\nAnswer;Mark\n{ALL_RIGHT};1\n{PARAPHRASE};1\n{WRONG};0\n{HALF_RIGHT};0,5\n")
+    page.get_by_label("Its marks are out of").fill("1")
     press(page, "Upload and test")
     expect(page.get_by_role("row").filter(has_text="All answers")).to_contain_text("75% 3 of 4")
     expect(page.get_by_role("row").filter(has_text=PARAPHRASE)).to_contain_text("False rejection")

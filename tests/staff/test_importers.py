@@ -67,7 +67,8 @@ QTI = """<questestinterop xmlns="http://www.imsglobal.org/xsd/ims_qtiasiv1p2"><a
         <fieldentry>{kind}_question</fieldentry></qtimetadatafield>
         <qtimetadatafield><fieldlabel>points_possible</fieldlabel><fieldentry>3.0</fieldentry></qtimetadatafield>
         </qtimetadata></itemmetadata>
-        <presentation><material><mattext texttype="text/html">&lt;p&gt;Why?&lt;/p&gt;</mattext></material></presentation>
+        <presentation><material><mattext texttype="text/html">&lt;p&gt;Why?&lt;/p&gt;</mattext>
+        </material></presentation>
         <resprocessing><respcondition><conditionvar><varequal>No</varequal></conditionvar></respcondition>
         <respcondition><conditionvar><varequal>2*3</varequal></conditionvar><setvar>100</setvar></respcondition>
         </resprocessing></item>"""
@@ -170,6 +171,10 @@ def test_marked_answers_that_cannot_be_used_are_listed():
     rows += [["X", "Same", "1"], ["X", "same.", "0"]]
     marks, skipped = read_marked_answers(*saved(rows), out_of=1, column="Response 2")
     assert (marks, [each.name for each in skipped]) == ([("a", 0.5)], ["Line 3", "Line 4", "Line 5", "Line 7"])
+    marks, skipped = read_marked_answers("pmatch.csv", b"mark,response\n1,one, two\n0,three", out_of=1)
+    assert (marks, [each.name for each in skipped]) == ([("three", 0)], ["Line 2"])
+    with pytest.raises(Refused, match="Check what they are out of"):
+        read_marked_answers(*saved(MARKED), out_of=1)
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,7 @@ def test_the_class_pages_and_spreadsheets_add_up(new_room):
     room.student(WRONG, HALF_RIGHT, name="Bo"), room.student(name="Cy")
     page = words(room.teacher.get(f"/class/{room.question.id}"))
     assert "2 of 3 students answered 1 answered nothing in the quiz: see who 75% mean score" in page
-    assert "open lattice. 100% missed, 0% contradicted 50% missed" in page
+    assert "open lattice. 100% missed 50% missed" in page
     assert f"2 answers {WRONG}" in page
     assert "2 students 0% to 75%" in page
     listed = {show: words(room.teacher.get(f"/teach?show={show}")) for show in ("unanswered", "unfinished")}
