@@ -19,7 +19,8 @@ class _Discreet(logging.Formatter):
 
     def formatException(self, ei: Any) -> str:
         """Where it happened and its kind. Its text may quote an answer, as a failed constraint's or parser's does."""
-        error, parts = ei[1], []
+        error = ei[1]
+        parts: list[str] = []
         while error is not None and len(parts) < 5:
             outage = error.orig if isinstance(error, OperationalError) else ""
             said = error.strerror if isinstance(error, OSError) else outage

@@ -5,11 +5,11 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from lti_tool.rules import privacy, tidying
+from lti_tool.rules import examples, privacy, tidying
 from lti_tool.tables.audit import AuditEntry
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Membership, Person
-from lti_tool.tables.quizzes import Attempt, Quiz
+from lti_tool.tables.quizzes import Attempt, MarkedAnswer, Quiz
 from lti_tool.views.access import Pace
 from tests.campus import HALF_RIGHT, contents, words
 from tests.graded import Graded
@@ -58,6 +58,22 @@ def test_erasing_leaves_no_trace_of_one_student_and_all_of_the_other(campus, pai
     if database == "sqlite":
         stored = b"".join(file.read_bytes() for file in campus.runtime.settings.data_dir.glob("keymark.db*"))
         assert (b"Zanzibar" in stored, b"Quokka" in stored) == (False, True)
+
+
+def test_erasing_a_student_removes_their_example_from_a_copied_course_too(campus):
+    student = Graded(campus)
+    with campus.runtime.transaction() as db:
+        [question] = db.get(Quiz, student.link.quiz_id).questions
+        authors = {"The student's": student.person_id, "The teacher's": None}
+        taught = [MarkedAnswer(text=text, person_id=author, score=1, taught=True) for text, author in authors.items()]
+        examples.add(db, question, taught)
+    next_year = campus.lms.add_course("Next year")
+    next_year.members[campus.teacher.id] = "Instructor"
+    campus.open(campus.teacher, student.activity)
+    campus.open(campus.teacher, campus.lms.copy_activity(student.activity, next_year))
+    assert len(campus.rows(MarkedAnswer, text="The student's")) == 2
+    campus.admin().post(f"/students/{student.person_id}/erase", lms_id=student.user.id)
+    assert [each.text for each in campus.rows(MarkedAnswer)] == ["The teacher's"] * 2
 
 
 def test_retention_clears_students_from_idle_courses_only(campus, pair, monkeypatch):
