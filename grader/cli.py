@@ -4,13 +4,17 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
+from grader.papers import NAMES
+
 if TYPE_CHECKING:
     from grader.marking import Grader
+    from grader.papers.marking import PaperGrader
     from grader.schema import Answer, Question, Result
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -30,8 +34,19 @@ def _plain_errors() -> Iterator[None]:
         raise click.ClickException(str(error)) from None
 
 
+def _load(model_dir: Path | None) -> "Grader | PaperGrader":
+    from grader.marking import Grader
+    from grader.models.folder import model_name
+
+    if model_dir and model_name(model_dir) in NAMES:
+        from grader.papers.marking import PaperGrader
+
+        return PaperGrader.load(model_dir)
+    return Grader.load(model_dir)
+
+
 def grade_in_order(
-    grader: "Grader", questions: Mapping[str, "Question"], answers: Sequence["Answer"]
+    grader: "Grader | PaperGrader", questions: Mapping[str, "Question"], answers: Sequence["Answer"]
 ) -> Iterator["Result"]:
     """Marks question by question, and yields each result as soon as all before it are ready."""
     from tqdm import tqdm
@@ -60,13 +75,13 @@ def grade_in_order(
 @_plain_errors()
 def grade(questions_file: Path, answers_file: Path, model_dir: Path | None) -> None:
     """Mark ANSWERS (JSON Lines, CSV or XLSX) to QUESTIONS (JSON Lines); print one JSON line for each."""
-    import grader
-    from grader.datasets import read_answers
+    from grader.datasets import TermedQuestion, read_answers
     from grader.files import read_questions
+    from grader.schema import Answer
 
-    questions = read_questions(questions_file)
-    answers = read_answers(answers_file, questions, grader.Answer)
-    for result in grade_in_order(grader.Grader.load(model_dir), questions, answers):
+    questions = read_questions(questions_file, TermedQuestion)
+    answers = read_answers(answers_file, questions, Answer)
+    for result in grade_in_order(_load(model_dir), questions, answers):
         click.echo(json.dumps(result.model_dump()))
 
 
@@ -83,24 +98,23 @@ def grade(questions_file: Path, answers_file: Path, model_dir: Path | None) -> N
 @_plain_errors()
 def evaluate(model_dir: Path | None, data: Path, split: str, examples: int) -> None:
     """Compare the grader with marked answers; print the figures as JSON."""
-    import grader
     from grader.datasets import read_split, with_examples
     from grader.evaluation import measure
 
     dataset = read_split(data, split)
     if examples:
         dataset = with_examples(dataset, read_split(data, "train"), examples)
-    results = list(grade_in_order(grader.Grader.load(model_dir), dataset.questions, dataset.answers))
+    results = list(grade_in_order(_load(model_dir), dataset.questions, dataset.answers))
     click.echo(json.dumps(measure(dataset, results), indent=2))
 
 
 @click.command()
 @click.option(
     "--model",
-    type=click.Choice(["keymark"]),
+    type=click.Choice(["keymark", *NAMES]),
     default="keymark",
     show_default=True,
-    help="SACA+KI on the entailment encoder.",
+    help="Only keymark gives feedback; the others are the papers' models.",
 )
 @click.option(
     "--data",
@@ -114,31 +128,53 @@ def evaluate(model_dir: Path | None, data: Path, split: str, examples: int) -> N
 )
 @click.option("--epochs", type=click.IntRange(1), help="Passes over the data.")
 @click.option("--limit", type=click.IntRange(1), help="Use at most this many answers an epoch.")
-@click.option("--seed", type=int, default=0, show_default=True)
+@click.option("--seed", type=click.IntRange(0, 2**31), default=0, show_default=True)
+@click.option("--adapt", is_flag=True, help="keymark: start from the shipped weights.")
 @click.option(
-    "--without", type=click.Choice(["structured-attention", "key-information"]), multiple=True, help="Leave a part out."
+    "--without",
+    type=click.Choice(["structured-attention", "key-information"]),
+    multiple=True,
+    help="keymark: leave a part out.",
 )
+@click.option("--vectors", help="Models on word vectors: a file of them, or a name that gensim can download.")
+@click.option("--encoder", help="mtl-bert, bert, sentence-encoder: a model on the hub, or a folder.")
+@click.option(
+    "--key-information",
+    type=click.Choice(["algorithm", "supplied", "random"]),
+    help="saca-ki, mtl-bert: where the terms come from.  [default: algorithm]",
+)
+@click.option("--terms", type=click.IntRange(1, 20), help="saca-ki, mtl-bert: how many terms.  [default: 2]")
 @_plain_errors()
 def train(
-    model: str,
-    data: tuple[Path, ...],
-    out: Path,
-    epochs: int | None,
-    limit: int | None,
-    seed: int,
-    without: tuple[str, ...],
+    model: str, data: tuple[Path, ...], out: Path, epochs: int | None, limit: int | None, seed: int, **options: Any
 ) -> None:
     """Train a model on marked answers."""
-    from grader.models.saca import Architecture
-    from grader.training.loop import Schedule
-    from grader.training.recipe import train_model
+    given = {name: value for name, value in options.items() if value}
+    if foreign := given.keys() - set(NAMES.get(model, ("adapt", "without"))):
+        raise click.UsageError(f"--{min(foreign).replace('_', '-')} does not apply to the model {model}")
+    if "adapt" in given and "without" in given:
+        raise click.UsageError("--adapt keeps every part of the shipped model, so it cannot go with --without")
     from grader.training.sources import read_corpus
 
-    architecture = Architecture(
-        structured_attention="structured-attention" not in without, key_information="key-information" not in without
-    )
     corpora = [read_corpus(folder) for folder in data]
-    train_model(corpora, out, architecture, Schedule(epochs=epochs or Schedule.epochs, limit=limit, seed=seed))
+    changes: dict[str, Any] = {"limit": limit, "seed": seed} | ({"epochs": epochs} if epochs else {})
+    if model in NAMES:
+        from grader.papers.base import Settings
+        from grader.papers.training import train_paper_model
+
+        train_paper_model(corpora, out, Settings(model=model, **given), **changes).save(out)
+        return
+    from grader.models.folder import SHIPPED, load_model
+    from grader.models.saca import Architecture
+    from grader.training.loop import Schedule
+    from grader.training.recipe import ADAPTING, train_model
+
+    if "adapt" in given:
+        start = load_model(SHIPPED)
+        train_model(corpora, out, start.card.architecture, replace(ADAPTING, **changes), start)
+    else:
+        parts: dict[str, Any] = {part.replace("-", "_"): False for part in options["without"]}
+        train_model(corpora, out, Architecture(**parts), Schedule(**changes))
 
 
 COMMANDS = [grade, evaluate, train]

@@ -10,12 +10,18 @@ from pydantic import Field
 
 from grader.errors import InputError
 from grader.files import parse, read_questions, read_table
+from grader.published import read_published
 from grader.schema import Answer, Example, Label, Question, Status
 
 A = TypeVar("A", bound=Answer)
 
 
-class SetQuestion(Question):
+class TermedQuestion(Question):
+    key_information: list[str] = Field(default=[], max_length=100)
+    """Supplied terms, best first, for the papers' models."""
+
+
+class SetQuestion(TermedQuestion):
     module: str | None = None
     max_score: float | None = Field(default=None, gt=0)
 
@@ -48,7 +54,7 @@ class Dataset:
 
 
 def read_answers(path: Path, questions: dict[str, Question], model: type[A]) -> list[A]:
-    answers = []
+    answers: list[A] = []
     for line, record in read_table(path, str(path), ["text"]):
         place = f"{path}, line {line}"
         implied = {"id": str(len(answers) + 1), "question_id": next(iter(questions)) if len(questions) == 1 else ""}
@@ -63,6 +69,15 @@ def read_answers(path: Path, questions: dict[str, Question], model: type[A]) -> 
 
 
 def read_split(folder: Path, split: str) -> Dataset:
+    """Also reads the SemEval and Mohler corpora as their authors publish them."""
+    if published := read_published(folder, split):
+        questions = [parse(SetQuestion, record, str(folder)) for record in published.questions]
+        answers = [parse(MarkedAnswer, record, str(folder)) for record in published.answers]
+        return Dataset({question.id: question for question in questions}, answers)
+    return _read_own(folder, split)
+
+
+def _read_own(folder: Path, split: str) -> Dataset:
     paths = {path.stem: path for path in sorted(folder.iterdir()) if path.suffix in (".jsonl", ".csv", ".xlsx")}
     for name in ("questions", split):
         if name not in paths:
@@ -76,7 +91,7 @@ def read_split(folder: Path, split: str) -> Dataset:
 
 def with_examples(data: Dataset, marked: Dataset, most: int, seed: int = 0) -> Dataset:
     """Gives each question up to `most` of the marked answers, drawn at random, as its examples."""
-    examples = defaultdict(list)
+    examples: dict[str, list[Example]] = defaultdict(list)
     scored = {answer.id for answer in data.answers}
     for answer in Random(seed).sample(marked.answers, len(marked.answers)):
         if answer.id not in scored and answer.text.strip() and len(examples[answer.question_id]) < most:

@@ -47,8 +47,10 @@ def _point_hits(answer: MarkedAnswer, result: Result) -> list[bool]:
 
 def _by_label(pairs: Sequence[Pair]) -> dict[str, float | None]:
     figures: dict[str, float | None] = {}
+    coarse = {answer.label for answer, _ in pairs if not answer.five_way}
+    three_way = coarse == {"incorrect"} and any(answer.label == "contradictory" for answer, _ in pairs)
     for name, collapse in _WAYS.items():
-        if name == "2way" or all(answer.five_way for answer, _ in pairs):
+        if name == "2way" or not coarse or (name == "3way" and three_way):
             given, ours = ([collapse(pair[side].label) for pair in pairs] for side in (0, 1))
             figures[f"weighted_f1_{name}"] = float(f1_score(given, ours, average="weighted", zero_division=0))
     right = np.array([answer.label == "correct" for answer, _ in pairs])

@@ -34,7 +34,7 @@ class Layout:
     """Which key points make up which pool, rubric and answer, for answers whose points are numbered in a row."""
 
     def __init__(self, answers: Sequence[Sequence[Rubric]], device: torch.device | str = "cpu") -> None:
-        members, needed, worth = [], [], list[float]()
+        members, needed, worth = list[list[int]](), list[int](), list[float]()
         rubric_pools: list[range] = []
         answer_rubrics = []
         for rubrics in answers:
@@ -132,5 +132,5 @@ def minimise(loss: Callable[[Tensor], Tensor], start: Tensor, steps: int = 40) -
         (point.grad,) = torch.autograd.grad(value, point)
         return value.detach()
 
-    optimizer.step(closure)  # type: ignore[no-untyped-call]
+    optimizer.step(closure)
     return point.detach()

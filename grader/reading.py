@@ -19,7 +19,7 @@ from grader.text.quantities import Quantity
 from grader.text.spelling import Speller
 from grader.text.words import Word, content_stems, sentences, split_words
 
-_LONGEST_SENTENCE = 20
+LONGEST_SENTENCE = 20
 """Inside-outside is cubic in a sentence's length, so longer ones are parsed in parts."""
 _QUESTION_TOKENS = 80
 """The question is only context. A long one is read from its end, where it asks."""
@@ -80,7 +80,7 @@ class Reader:
         self._owners = [index for index, rubric in enumerate(self.rubrics) for _ in rubric.key_points]
         self._owners += range(len(self._owners) + len(self.rubrics), len(texts) + len(self.rubrics))
         models = [reference.text for reference in question.references]
-        asked, point_words = split_words(question.question), [_words(text) for text in texts]
+        asked, point_words = split_words(question.question), [some_words(text) for text in texts]
         self._given = content_stems(asked)
         context = self._tokenizer.encode(_join(asked)[0], add_special_tokens=False).ids[-_QUESTION_TOKENS:]
         self._question = (CLS, *context, SEP)
@@ -100,7 +100,7 @@ class Reader:
         self._figures = Figures(stated, question.question, models)
 
     def read(self, text: str) -> Reading:
-        words, wrong_values = self._figures.read(text, self.speller.mend(_words(text)))
+        words, wrong_values = self._figures.read(text, self.speller.mend(some_words(text)))
         answer = self._passage(words, [0.0] * len(words))
         passages = [point.passage for point in self.points]
         return Reading(words, wrong_values, Item(self._question, answer, passages, self._owners, self._derived))
@@ -117,11 +117,11 @@ class Reader:
             np.array([max(owners[start:end], default=-1) for start, end in encoding.offsets], np.int32),
             np.array([zlib.crc32(word.stem.encode()) for word in words], np.int64),
             np.array(features, np.float32),
-            [sentence.start for sentence in sentences(words, _LONGEST_SENTENCE)],
+            [sentence.start for sentence in sentences(words, LONGEST_SENTENCE)],
         )
 
 
-def _words(text: str) -> list[Word]:
+def some_words(text: str) -> list[Word]:
     """Never empty, since the network needs something to align with."""
     return split_words(text) or [Word(text.encode(errors="replace").decode().strip()[:20] or "-", 0, len(text), "")]
 

@@ -22,6 +22,8 @@ PADDING, ANSWER = -1, 0
 class Adapted(nn.Module):
     """A frozen linear layer plus a trained low-rank update (Hu et al. 2021), or none if the rank is 0."""
 
+    weight: Tensor
+
     def __init__(self, weight: Tensor, bias: Tensor, rank: int) -> None:
         super().__init__()
         self.weight, self.bias = nn.Buffer(weight, persistent=False), nn.Buffer(bias, persistent=False)
@@ -120,7 +122,7 @@ class Encoder(nn.Module):
         embedded: (batch, tokens, width). memory: (layers, key value, batch, heads, remembered, head width).
         positions, blocks: (batch, remembered + tokens).
         """
-        remembered, embedded = memory.shape[4], embedded.to(self.layers[0].offsets.dtype)
+        remembered, embedded = memory.shape[4], embedded.to(self.layers.get_buffer("0.offsets").dtype)
         memory = memory.to(embedded.dtype)
         looker, seen = blocks[:, remembered:, None], blocks[:, None, :]
         visible = (seen == ANSWER) | (seen == looker) | ((looker == ANSWER) & (seen != PADDING))

@@ -34,7 +34,8 @@ class ExportedEncoder(nn.Module):
                     export(build(), path)
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = cores()
-        options.add_session_config_entry("session.force_spinning_stop", "1")  # frees the cores between answers
+        # Spinning threads make a lone answer a little quicker, and a queue of them a fifth slower.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:

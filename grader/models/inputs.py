@@ -79,7 +79,7 @@ class Batch:
 
 
 def collate(items: Sequence[Item]) -> Batch:
-    tokens, positions, blocks, token_words = [], [], [], []
+    tokens, positions, blocks, token_words = (list[NDArray[np.int64]]() for _ in range(4))
     stems, features = [np.zeros(1, np.int64)], [np.zeros((1, WORD_FEATURES), np.float32)]
     sentences: list[range] = []
     answer_words: list[range] = []

@@ -6,23 +6,21 @@ entailment encoder in place of GloVe vectors.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from grader.models.encoder import ANSWER, WIDTH, Encoder, adapted, no_memory
 from grader.models.inputs import WORD_FEATURES, Batch
-from grader.models.trees import arc_marginals
+from grader.models.layers import StructuredAttention, feed_forward, masked_max, mean_by, weighted_mean
+from grader.models.trees import NEVER
 
 COVERED, PARTLY, MISSING, CONTRADICTED = range(4)
 """The verdicts. `PARTLY` is on the right lines but earns nothing; students see it as missing."""
 NON_DOMAIN, EXTRA_CLAIM = range(2)
 EMBEDDINGS = "deberta.embeddings.word_embeddings.weight"
-_NEVER = -1e4
 
 
 @dataclass(frozen=True)
@@ -47,40 +45,6 @@ class Output(NamedTuple):
     gist: Tensor  # (answers, features), the mean of the answer's token states
 
 
-def _feed_forward(*sizes: int, dropout: float) -> nn.Sequential:
-    steps = pairwise(sizes)
-    return nn.Sequential(*(part for step in steps for part in (nn.Dropout(dropout), nn.Linear(*step), nn.GELU())))
-
-
-def _mean(values: Tensor, weights: Tensor) -> Tensor:
-    return (values * weights[..., None]).sum(1) / weights.sum(1, keepdim=True).clamp(min=1e-3)
-
-
-def _max(values: Tensor, real: Tensor) -> Tensor:
-    return values.masked_fill(~real[..., None], _NEVER).amax(1)
-
-
-def _mean_by(values: Tensor, index: Tensor, count: int) -> Tensor:
-    sizes = values.new_zeros(count).index_add(0, index, values.new_ones(len(index)))
-    return values.new_zeros(count, values.shape[1]).index_add(0, index, values) / sizes.clamp(min=1)[:, None]
-
-
-class StructuredAttention(nn.Module):
-    """Gives each word the expected vector of its parent in a latent dependency tree of its sentence."""
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.reader = nn.LSTM(width, width // 2, batch_first=True, bidirectional=True)
-        self.roles = nn.Linear(width, width)
-
-    def forward(self, words: Tensor, sentences: Tensor) -> Tensor:
-        real, vectors = sentences > 0, words[sentences]
-        packed = pack_padded_sequence(vectors, real.sum(1).cpu(), batch_first=True, enforce_sorted=False)
-        heads, dependants = self.roles(pad_packed_sequence(self.reader(packed)[0], batch_first=True)[0]).chunk(2, -1)
-        parents = arc_marginals(heads @ dependants.mT, real).mT @ vectors  # a root is its own parent
-        return torch.zeros_like(words).index_add(0, sentences.flatten(), parents.flatten(0, 1))
-
-
 class SacaKi(nn.Module):
     def __init__(
         self, architecture: Architecture, base: Mapping[str, Tensor], encoder: nn.Module | None = None
@@ -91,18 +55,18 @@ class SacaKi(nn.Module):
         self.embeddings = nn.Buffer(base[EMBEDDINGS], persistent=False)
         self.encoder = encoder or Encoder(base, architecture.rank, architecture.tuned_layers)
         self.pool = adapted(base, ["pooler.dense"], architecture.rank)
-        self.embed = _feed_forward(WIDTH + WORD_FEATURES, width, dropout=dropout)
+        self.embed = feed_forward(WIDTH + WORD_FEATURES, width, dropout=dropout)
         self.structure = StructuredAttention(width) if architecture.structured_attention else None
-        self.encode = _feed_forward(2 * width, width, dropout=dropout)
+        self.encode = feed_forward(2 * width, width, dropout=dropout)
         self.attend = nn.Linear(width, width)  # F
         self.lexical = nn.Parameter(torch.tensor([2.0, 4.0]))
-        self.compare = _feed_forward(4 * width + 2, width, width, dropout=dropout)  # G
+        self.compare = feed_forward(4 * width + 2, width, width, dropout=dropout)  # G
         self.point_to = nn.Linear(width, 1)
-        self.encode_key = _feed_forward(2 * width + 7, width, dropout=dropout)
-        self.join = _feed_forward(WIDTH + 5 * width + 3, 2 * width, dropout=dropout)  # Q
-        self.settle = _feed_forward(4 * width, 2 * width, width, dropout=dropout)
+        self.encode_key = feed_forward(2 * width + 7, width, dropout=dropout)
+        self.join = feed_forward(WIDTH + 5 * width + 3, 2 * width, dropout=dropout)  # Q
+        self.settle = feed_forward(4 * width, 2 * width, width, dropout=dropout)
         self.classify = nn.Linear(width + WIDTH, 4)  # H
-        self.flag = nn.Sequential(_feed_forward(WIDTH + 4 * width, width, dropout=dropout), nn.Linear(width, 2))
+        self.flag = nn.Sequential(feed_forward(WIDTH + 4 * width, width, dropout=dropout), nn.Linear(width, 2))
         with torch.no_grad():  # start from the encoder's own entailment, neutral and contradiction
             self.classify.weight[:, width:] = base["classifier.weight"][[0, 1, 1, 2]] / 2
 
@@ -121,10 +85,10 @@ class SacaKi(nn.Module):
     def _judge(self, batch: Batch, embedded: Tensor, states: Tensor) -> Output:
         count, token_words = len(batch.stems), batch.token_words.flatten()
         features = batch.features * self.architecture.key_information
-        words = self.embed(torch.cat([_mean_by(states.flatten(0, 1), token_words, count), features], 1))
+        words = self.embed(torch.cat([mean_by(states.flatten(0, 1), token_words, count), features], 1))
         parents = self.structure(words, batch.sentences) if self.structure else torch.zeros_like(words)
         words = self.encode(torch.cat([words, parents], 1))
-        plain = functional.normalize(_mean_by(embedded.flatten(0, 1), token_words, count), dim=1)
+        plain = functional.normalize(mean_by(embedded.flatten(0, 1), token_words, count), dim=1)
 
         # Align. From here on the first axis is the key points.
         point_words, answer_words = batch.point_words, batch.answer_words[batch.point_answer]
@@ -134,39 +98,51 @@ class SacaKi(nn.Module):
         same_stem = batch.stems[point_words][:, :, None] == batch.stems[answer_words][:, None, :]
         lexical = torch.stack([same_stem.float(), plain[point_words] @ plain[answer_words].mT], -1) * pairs[..., None]
         energy = queries[point_words] @ queries[answer_words].mT / point.shape[-1] ** 0.5 + lexical @ self.lexical
-        energy = energy.masked_fill(~pairs, _NEVER)
+        energy = energy.masked_fill(~pairs, NEVER)
         alignment = energy.softmax(2)
         point_matches, answer_matches = lexical.clamp(min=0).amax(2), lexical.clamp(min=0).amax(1)
 
         # Compare, then aggregate. Means stand in for the paper's sums, so that length alone changes nothing.
         point_compared = self._compare(point, alignment @ answer, point_matches)
         answer_compared = self._compare(answer, energy.softmax(1).mT @ point, answer_matches)
-        evidence = self.point_to(answer_compared)[..., 0].masked_fill(~in_answer, _NEVER)
+        evidence = self.point_to(answer_compared)[..., 0].masked_fill(~in_answer, NEVER)
         aggregated = [
-            _mean(point_compared, in_point.float()),
-            _max(point_compared, in_point),
-            _mean(answer_compared, evidence.softmax(1)),
-            _max(answer_compared, in_answer),
+            weighted_mean(point_compared, in_point.float()),
+            masked_max(point_compared, in_point),
+            weighted_mean(answer_compared, evidence.softmax(1)),
+            masked_max(answer_compared, in_answer),
         ]
 
         # Key information: the key words, how they compared, and how much of them the answer holds.
         key, content = features[point_words, 0], features[point_words, 1]
         new = features[answer_words, 1] * (1 - features[answer_words, 2])
-        overlap = [_mean(point_matches, key), _mean(point_matches, content), _mean(answer_matches, new)]
+        overlap = [
+            weighted_mean(point_matches, key),
+            weighted_mean(point_matches, content),
+            weighted_mean(answer_matches, new),
+        ]
         key_vector = self.encode_key(
-            torch.cat([_mean(point, key), _mean(point_compared, key), *overlap, key.sum(1, keepdim=True).log1p()], 1)
+            torch.cat(
+                [
+                    weighted_mean(point, key),
+                    weighted_mean(point_compared, key),
+                    *overlap,
+                    key.sum(1, keepdim=True).log1p(),
+                ],
+                1,
+            )
         )
 
         pooled = functional.gelu(self.pool(states[batch.point_answer, batch.point_start]))
         sizes = torch.stack([in_point.sum(1).log() - 2, in_answer.sum(1).log() - 2.5, batch.derived], 1)
         joined = self.join(torch.cat([pooled, *aggregated, key_vector, sizes], 1))
         # Points cut from one model answer are read together, as some only elaborate others. A teacher's stand alone.
-        siblings = _mean_by(joined, batch.point_rubric, len(joined))[batch.point_rubric] * batch.derived[:, None]
+        siblings = mean_by(joined, batch.point_rubric, len(joined))[batch.point_rubric] * batch.derived[:, None]
         summary = self.settle(torch.cat([joined, siblings], 1))
         verdicts = self.classify(torch.cat([summary, pooled], 1))
 
         flags = self._flags(batch, states, words, joined, evidence)
-        gist = _mean(states, (batch.blocks[:, -states.shape[1] :] == ANSWER).float())
+        gist = weighted_mean(states, (batch.blocks[:, -states.shape[1] :] == ANSWER).float())
         return Output(verdicts, evidence, flags, alignment * pairs, point_matches[..., 1], summary, gist)
 
     def _compare(self, words: Tensor, aligned: Tensor, matches: Tensor) -> Tensor:
@@ -179,5 +155,5 @@ class SacaKi(nn.Module):
         unused = 1 - torch.zeros_like(real, dtype=evidence.dtype).scatter_reduce(
             0, rows, evidence.detach().sigmoid(), "amax"
         )
-        rest = [_mean(answer, unused * real), _max(answer * unused[..., None], real)]
-        return self.flag(torch.cat([states[:, 0], *rest, _mean_by(joined, batch.point_answer, len(states))], 1))
+        rest = [weighted_mean(answer, unused * real), masked_max(answer * unused[..., None], real)]
+        return self.flag(torch.cat([states[:, 0], *rest, mean_by(joined, batch.point_answer, len(states))], 1))

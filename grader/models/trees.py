@@ -8,7 +8,8 @@ derivative of log Z by the arc's score.
 import torch
 from torch import Tensor
 
-_NEVER = -1e4
+NEVER = -1e4
+"""A score that no softmax will pick. Unlike minus infinity, it keeps gradients finite."""
 
 
 def log_partition(scores: Tensor) -> Tensor:
@@ -42,7 +43,7 @@ def arc_marginals(scores: Tensor, real: Tensor) -> Tensor:
     """P(head -> dependant), shaped like `scores`. real: (sentences, n), False on the padding at each sentence's end."""
     pairs = real[:, :, None] & real[:, None, :]
     # Padding can only hang in a chain off the last word, which multiplies every tree's weight by one.
-    chain = torch.full_like(scores[0], _NEVER)
+    chain = torch.full_like(scores[0], NEVER)
     chain.diagonal(1).zero_()
     differentiable = scores.requires_grad
     with torch.enable_grad():

@@ -67,7 +67,7 @@ def content_stems(words: Iterable[Word]) -> set[str]:
 def sentences(words: Sequence[Word], longest: int) -> list[range]:
     """Word positions by sentence. One of over `longest` words is cut into even parts."""
     starts = [index for index, word in enumerate(words) if index == 0 or word.starts_sentence]
-    parts = []
+    parts: list[range] = []
     for start, stop in zip(starts, [*starts[1:], len(words)], strict=False):
         count = -((start - stop) // longest)
         cuts = [start + (stop - start) * part // count for part in range(count + 1)]

@@ -8,7 +8,7 @@ from random import Random
 
 from grader.key_points import derive_key_points
 from grader.models.saca import CONTRADICTED, COVERED, MISSING, PARTLY
-from grader.outcomes import Mark
+from grader.outcomes import Mark, Verdicts
 from grader.schema import MAX_ANSWER_CHARS, KeyPoint, Label, Question, Status
 from grader.scoring import tally
 from grader.text.words import split_words
@@ -101,7 +101,7 @@ def as_bare(sample: Sample) -> Sample:
     return Sample(
         sample.question.model_copy(update={"key_points": [], "groups": []}),
         sample.text,
-        _whole(sample),
+        whole_mark(sample),
         sample.id,
         sample.kind,
         None,
@@ -109,7 +109,7 @@ def as_bare(sample: Sample) -> Sample:
     )
 
 
-def _whole(sample: Sample) -> Mark:
+def whole_mark(sample: Sample) -> Mark:
     """The label that the marks on the teacher's key points amount to."""
     verdicts = sample.mark.points
     statuses: list[Status] = ["covered" if each == (COVERED,) else "missing" for each in verdicts]
@@ -167,7 +167,8 @@ def _generated(question: Question, samples: list[Sample], strangers: list[str], 
 def _assembled(question: Question, samples: list[Sample], random: Random) -> Sample:
     """A new answer, from phrases of different students: right, wrong, hedged or silent on each key point."""
     count = len(question.key_points)
-    text, verdicts, evidence = "", [(MISSING,)] * count, [list[tuple[int, int]]() for _ in range(count)]
+    verdicts: list[Verdicts] = [(MISSING,)] * count
+    text, evidence = "", [list[tuple[int, int]]() for _ in range(count)]
     order = random.sample(range(count), count)
     for point in order:
         right = [question.key_points[point].text.rstrip("."), *_phrases(samples, point, COVERED)]
@@ -176,17 +177,16 @@ def _assembled(question: Question, samples: list[Sample], random: Random) -> Sam
         if chance < 0.25 and (text or point != order[-1]):
             continue
         if chance < 0.72 or not wrong:
-            phrase, verdict = random.choice(right), (COVERED,)
+            phrase, verdicts[point] = random.choice(right), (COVERED,)
         elif chance < 0.86:
-            phrase, verdict = random.choice(wrong), (CONTRADICTED,)
+            phrase, verdicts[point] = random.choice(wrong), (CONTRADICTED,)
         else:
             sides = random.sample([random.choice(right), random.choice(wrong)], 2)
             both = random.random() < 0.3
             phrase = ("{}. {}" if both else random.choice(_HEDGES)).format(*sides).rstrip(".")
-            verdict = (CONTRADICTED, PARTLY) if both else HEDGED
+            verdicts[point] = (CONTRADICTED, PARTLY) if both else HEDGED
         evidence[point].append((len(text), len(text) + len(phrase)))
         text += phrase + random.choice([". ", ". ", ", and ", "; ", "\n", ", "])
-        verdicts[point] = verdict  # type: ignore[assignment]
     return Sample(question, text.removesuffix(" and ").rstrip(",; \n"), Mark(verdicts), "", "assembled", evidence, None)
 
 

@@ -12,7 +12,7 @@ from grader.decisions import Calibration, Scaling, decide
 from grader.key_points import Rubric
 from grader.outcomes import Layout, Mark, Marks, minimise
 
-_FEWEST = 100
+FEWEST = 100
 """With fewer answers than this, the defaults are safer than a fit."""
 
 
@@ -35,14 +35,14 @@ def calibrate(predictions: Sequence[Prediction]) -> Calibration:
         decision = decide(each.rubrics, Layout([each.rubrics]), logits, each.flags, calibration)
         log_odds.append([math.log(decision.confidence / (1 - decision.confidence))])
         agreed.append((decision.label == "correct") == (each.mark.labels == ("correct",)))
-    if len(agreed) < _FEWEST or len(set(agreed)) < 2:
+    if len(agreed) < FEWEST or len(set(agreed)) < 2:
         return calibration
     line = LogisticRegression().fit(log_odds, agreed)
     return replace(calibration, confidence=(round(line.coef_.item(), 4), round(line.intercept_.item(), 4)))
 
 
 def _scaling(predictions: Sequence[Prediction]) -> Scaling:
-    if len(predictions) < _FEWEST:
+    if len(predictions) < FEWEST:
         return Scaling()
     marks = Marks([each.rubrics for each in predictions], [each.mark for each in predictions])
     logits = torch.cat([each.logits for each in predictions])

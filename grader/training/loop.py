@@ -1,30 +1,19 @@
-"""The training loop."""
+"""The training loop, for every model."""
 
-import math
+import hashlib
 import time
-from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
+from itertools import accumulate, chain
 from pathlib import Path
-from random import Random
+from typing import TypeVar
 
-import numpy as np
 import torch
-from torch import Tensor
-from torch.nn import functional
+from torch import Tensor, nn
 from tqdm import tqdm
 
-from grader.key_points import Rubric
-from grader.models.encoder import Encoder
-from grader.models.inputs import Item, collate, pad
-from grader.models.saca import EXTRA_CLAIM, NON_DOMAIN, Output, SacaKi
-from grader.outcomes import Marks
-from grader.reading import Lexicon, Reader
-from grader.training.augment import epoch_samples
-from grader.training.corpus import Corpus, Sample
-
-_UNKNOWN = -1
-_RUN = 4
+Batch = TypeVar("Batch", bound=Sized)
 _WARM_UP = 0.05
 _CHECKPOINT_SECONDS = 120
 
@@ -39,94 +28,31 @@ class Schedule:
     """At most this many samples an epoch."""
 
 
-@dataclass(frozen=True)
-class Prepared:
-    sample: Sample
-    rubrics: list[Rubric]
-    item: Item
-    evidence: list[list[int]]
-    """For each key point and word of the answer: 1, 0 or unknown."""
-
-
-def prepare(samples: Iterable[Sample], lexicon: Lexicon) -> list[Prepared]:
-    readers: dict[str, Reader] = {}
-    prepared = []
-    for sample in samples:
-        if (version := sample.question.version) not in readers:
-            readers[version] = Reader(sample.question, lexicon)
-        reading = readers[version].read(sample.text)
-        evidence = [
-            [int(any(start < word.end and word.start < end for start, end in spans)) for word in reading.words]
-            for spans in sample.evidence or ()
-        ]
-        unknown = [[_UNKNOWN] * len(reading.words)] * len(reading.item.points)
-        prepared.append(Prepared(sample, readers[version].rubrics, reading.item, evidence or unknown))
-    return prepared
-
-
-def batches(prepared: Sequence[Prepared], tokens: int) -> Iterator[list[Prepared]]:
-    """Samples of like length, about `tokens` to a batch once padded. A few share each reading of a question."""
-    places: Counter[tuple[object, ...]] = Counter()
-    runs = defaultdict(list)
-    for each in prepared:
-        kind = (round(4 * math.log(each.item.size)), each.item.question)
-        runs[kind, places[kind] // _RUN].append(each)
-        places[kind] += 1
-    batch: list[Prepared] = []
-    for key in sorted(runs, key=lambda key: (key[0][0], len(key[0][1]) // 24)):
-        for each in runs[key]:
-            if batch and (len(batch) + 1) * max(other.item.size for other in [each, *batch]) > tokens:
-                yield batch
-                batch = []
-            batch.append(each)
-    if batch:
-        yield batch
-
-
-def _has_bfloat16(device: torch.device) -> bool:
+def has_bfloat16(device: torch.device) -> bool:
     return torch.cuda.is_bf16_supported() if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
 
 
-def run(network: SacaKi, batch: Sequence[Prepared]) -> Output:
-    device = network.embeddings.device
-    inputs = collate([each.item for each in batch]).to(device)
-    with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
-        return network(inputs, network.remember(inputs))
+def mixed_precision(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 
 
-def _binary_loss(logits: Tensor, targets: Tensor) -> Tensor:
-    targets = targets.to(logits.device)
-    return functional.binary_cross_entropy_with_logits(logits, targets.clamp(min=0).float(), reduction="none") * (
-        targets >= 0
-    )
+def checkpoint_for(folder: Path, *data_and_settings: object) -> Path:
+    """Only the very same run finds this file again."""
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f"checkpoint-{hashlib.sha256(ascii(data_and_settings).encode()).hexdigest()[:12]}.pt"
 
 
-def _loss(batch: Sequence[Prepared], output: Output) -> Tensor:
-    marks = Marks([each.rubrics for each in batch], [each.sample.mark for each in batch], output.verdicts.device)
-    evidence = pad([row for each in batch for row in each.evidence], _UNKNOWN)
-    flags = np.full((len(batch), 2), _UNKNOWN)
-    for row, each in zip(flags, batch, strict=True):
-        row[NON_DOMAIN] = each.sample.kind in ("blank", "plea") or each.sample.mark.labels == ("non_domain",)
-        row[EXTRA_CLAIM] = _UNKNOWN if each.sample.extra_claim is None else each.sample.extra_claim
-    by_word = _binary_loss(output.evidence, evidence).sum(1) / (evidence >= 0).sum(1).clamp(min=1).to(
-        output.evidence.device
-    )
-    return marks.loss(output.verdicts) + by_word.sum() + _binary_loss(output.flags, torch.from_numpy(flags)).sum()
-
-
-def plan_epoch(corpora: Sequence[Corpus], lexicon: Lexicon, schedule: Schedule, epoch: int) -> list[list[Prepared]]:
-    random = Random(f"{schedule.seed} {epoch}")
-    samples = [sample for corpus in corpora for sample in epoch_samples(corpus, random)]
-    random.shuffle(samples)
-    planned = list(batches(prepare(samples[: schedule.limit], lexicon), schedule.batch_tokens))
-    return random.sample(planned, len(planned))
-
-
-def fit(network: SacaKi, corpora: Sequence[Corpus], lexicon: Lexicon, schedule: Schedule, checkpoint: Path) -> None:
-    """Trains the network. Progress is kept in the file `checkpoint`, and taken up from there if it exists."""
+def optimise(
+    network: nn.Module,
+    epochs: Sequence[Sequence[Batch]],
+    summed_loss: Callable[[Batch], Tensor],
+    schedule: Schedule,
+    checkpoint: Path,
+    after_epoch: Callable[[], None] = lambda: None,
+) -> None:
+    """AdamW, with a warm-up and linear decay. Progress is kept in `checkpoint`, and taken up from there."""
     torch.manual_seed(schedule.seed)
-    epochs = tqdm(range(schedule.epochs), desc="Preparing", unit="epoch")
-    plan = [batch for epoch in epochs for batch in plan_epoch(corpora, lexicon, schedule, epoch)]
+    plan, epoch_ends = list(chain(*epochs)), set(accumulate(map(len, epochs)))
     per_step = sum(map(len, plan)) / len(plan)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.01, fused=True)
     done, saved_at = 0, time.monotonic()
@@ -134,14 +60,12 @@ def fit(network: SacaKi, corpora: Sequence[Corpus], lexicon: Lexicon, schedule: 
         done, weights, moments = torch.load(checkpoint, map_location="cpu")
         network.load_state_dict(weights)
         optimizer.load_state_dict(moments)
-    if isinstance(network.encoder, Encoder) and _has_bfloat16(network.embeddings.device):
-        network.encoder.narrow_to(torch.bfloat16)
     network.train()
     losses: deque[Tensor] = deque(maxlen=100)
     progress = tqdm(plan[done:], desc="Training", unit="batch", initial=done, total=len(plan), mininterval=2)
     for count, batch in enumerate(progress, done + 1):
-        loss = _loss(batch, run(network, batch))
-        (loss / per_step).backward()  # type: ignore[no-untyped-call]
+        loss = summed_loss(batch)
+        (loss / per_step).backward()
         losses.append(loss.detach() / len(batch))
         elapsed = (count - 0.5) / len(plan)
         optimizer.param_groups[0]["lr"] = schedule.learning_rate * min(elapsed / _WARM_UP, 1 - elapsed)
@@ -150,6 +74,10 @@ def fit(network: SacaKi, corpora: Sequence[Corpus], lexicon: Lexicon, schedule: 
         optimizer.zero_grad()
         if count % 20 == 0:
             progress.set_postfix(loss=f"{torch.stack(list(losses)).median():.3f}", refresh=False)
+        if count in epoch_ends:
+            network.eval()
+            after_epoch()
+            network.train()
         if time.monotonic() - saved_at > _CHECKPOINT_SECONDS or count == len(plan):
             partial, saved_at = checkpoint.with_suffix(".partial"), time.monotonic()
             torch.save((count, network.state_dict(), optimizer.state_dict()), partial)

@@ -1,10 +1,11 @@
-"""Loads a training folder of either format."""
+"""Loads a training folder of any format."""
 
 from pathlib import Path
 
-from grader.datasets import read_split
+from grader.datasets import Dataset, read_split
 from grader.errors import InputError
 from grader.outcomes import VERDICTS, Mark
+from grader.schema import Label
 from grader.training.corpus import Corpus, Sample
 from grader.training.written import read_written
 
@@ -13,8 +14,14 @@ def read_corpus(folder: Path) -> Corpus:
     """The folder's `train` split, or its inline-marked text files."""
     if not (folder / "questions.jsonl").exists() and any(folder.glob("*.txt")):
         return read_written(folder)
-    data = read_split(folder, "train")
-    by_label = all(answer.five_way for answer in data.answers)
+    return as_corpus(folder.name, read_split(folder, "train"))
+
+
+def as_corpus(name: str, data: Dataset) -> Corpus:
+    by_label = all(answer.five_way or (answer.label and answer.score is None) for answer in data.answers)
+    incorrect: tuple[Label, ...] = ("irrelevant", "partially_correct_incomplete")
+    if not any(answer.label == "contradictory" for answer in data.answers):  # 2-way labels, not 3-way
+        incorrect += ("contradictory",)
     samples = []
     for answer in data.answers:
         question, share = data.questions[answer.question_id], data.share(answer)
@@ -24,8 +31,10 @@ def read_corpus(folder: Path) -> Corpus:
             mark = Mark(labels=(answer.five_way,))
         elif share is not None:
             mark = Mark(score=share)
+        elif answer.label == "incorrect":
+            mark = Mark(labels=incorrect)
         else:
-            raise InputError(f"{folder}: answer {answer.id!r} has no label, score or points to learn from")
+            raise InputError(f"{name}: answer {answer.id!r} has no label, score or points to learn from")
         samples.append(Sample(question, answer.text, mark, answer.id))
-    modules = {name: question.module for name, question in data.questions.items() if question.module}
-    return Corpus(folder.name, "label" if by_label else "score", samples, modules)
+    modules = {question.id: question.module for question in data.questions.values() if question.module}
+    return Corpus(name, "label" if by_label else "score", samples, modules)

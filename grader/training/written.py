@@ -15,7 +15,7 @@ HEDGED = (PARTLY, MISSING)
 
 
 def read_written(folder: Path) -> Corpus:
-    samples, modules = [], {}
+    samples, modules = list[Sample](), {}
     for path in sorted(folder.glob("*.txt")):
         for number, block in enumerate(
             re.split(r"^(?=Q:)", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:], 1

@@ -24,7 +24,7 @@ _ERRORS = {
 
 
 def describe(base_url: str) -> dict[str, Any]:
-    models = [schema.Error, *(model for _, *pair in _OPERATIONS.values() for model in pair)]
+    models = [schema.Error, *(model for _, asked, given in _OPERATIONS.values() for model in (asked, given))]
     _, definitions = models_json_schema(
         [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
     )

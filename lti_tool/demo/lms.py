@@ -162,8 +162,8 @@ class Lms:
         return copy
 
     def _copy_column(self, column: Column, into: Course, activity_id: str | None) -> None:
-        changes = {"id": self.records.new_id("column"), "course_id": into.id, "activity_id": activity_id, "cells": {}}
-        copy = column.model_copy(update=changes)
+        place = {"id": self.records.new_id("column"), "course_id": into.id, "activity_id": activity_id}
+        copy = column.model_copy(update={**place, "cells": {}})
         self.records.columns[copy.id] = copy
 
     def line_item_url(self, course_id: str, column: Column | None = None) -> str:

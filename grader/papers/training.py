@@ -1,0 +1,115 @@
+"""Trains one of the papers' models."""
+
+from collections import Counter
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import asdict, replace
+from functools import cache
+from heapq import nlargest
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import torch
+from sklearn.metrics import f1_score
+from torch import nn
+
+from grader.errors import InputError
+from grader.papers import NAMES
+from grader.papers.base import SCORES, Card, Pair, Settings, lowered, nearest_label
+from grader.papers.batching import plan
+from grader.papers.marking import PaperGrader
+from grader.papers.paragraphs import Paragraphs
+from grader.papers.vectors import load_vectors
+from grader.reading import some_words
+from grader.schema import MAX_ANSWER_CHARS
+from grader.text.spelling import frequency
+from grader.training.augment import whole_mark
+from grader.training.corpus import Corpus, Sample
+from grader.training.loop import Schedule, checkpoint_for, optimise
+
+_COMMON_WORDS = 50_000
+"""A model keeps the vectors of its training text's words, and of this many of the commonest."""
+_HELD_OUT = 16
+"""One question in this many, and one other answer in this many, choose the epoch."""
+
+
+def train_paper_model(corpora: Sequence[Corpus], out: Path, settings: Settings, **changes: Any) -> PaperGrader:
+    """`changes` are to the model's own `Schedule`. A checkpoint is kept in `out` until training ends."""
+    samples = [sample for corpus in corpora for sample in corpus.samples if len(sample.text) <= MAX_ANSWER_CHARS]
+    if not samples:
+        raise InputError(f"There are no answers of at most {MAX_ANSWER_CHARS:,} characters to learn from")
+    torch.manual_seed(changes.get("seed", 0))
+    grader = PaperGrader(_card(settings, samples))
+    if grader.embedding:
+        grader.embedding.fill(load_vectors(settings.vectors))
+    network, schedule = grader.network, replace(grader.network.schedule, **changes)
+    pairs, checkpoint = _pairs(grader, samples), checkpoint_for(out, corpora, settings, schedule)
+    grader.card.training = {"data": {each.name: len(each.samples) for each in corpora}, "schedule": asdict(schedule)}
+    if isinstance(network, Paragraphs):
+        network.learn(pairs, schedule, checkpoint)
+        network.regress(Random(0).sample(pairs, min(len(pairs), schedule.limit)) if schedule.limit else pairs)
+    else:
+        held = _held_out(samples)
+        kept, development = (
+            [pair for place, pair in enumerate(pairs) if (place in held) == side] for side in (False, True)
+        )
+        grader.card.training["development_f1"] = _best_epoch(grader, kept, development or kept, schedule, checkpoint)
+    checkpoint.unlink(missing_ok=True)
+    return grader
+
+
+def _card(settings: Settings, samples: Sequence[Sample]) -> Card:
+    card = Card(**settings.model_dump())
+    if "encoder" in NAMES[card.model]:
+        return card
+    questions = {sample.question.id: sample.question for sample in samples}.values()
+    texts = [each.text for question in questions for each in question.references or question.key_points]
+    texts += [question.question for question in questions] + [sample.text for sample in samples]
+    card.words = list(Counter(word for text in texts for word in lowered(some_words(text))))
+    if "vectors" in NAMES[card.model]:
+        vectors = load_vectors(card.vectors)
+        known = [word for word in card.words if word in vectors]
+        common = nlargest(_COMMON_WORDS, (word for word in vectors.index_to_key if word == word.lower()), frequency)
+        card.words, card.known, card.dimensions = list(dict.fromkeys(known + common)), len(known), vectors.vector_size
+        card.vectors = card.vectors and Path(card.vectors).name
+    return card
+
+
+def _pairs(grader: PaperGrader, samples: Sequence[Sample]) -> list[Pair]:
+    questions = {id(sample.question): sample.question for sample in samples}
+    pairing = cache(lambda key: grader.pairing(questions[key]))
+    pairs = []
+    for sample in samples:
+        mark = whole_mark(sample) if sample.mark.points else sample.mark
+        label = mark.labels[0] if len(mark.labels) == 1 else nearest_label(mark.score or 0)
+        score = SCORES[label] if mark.score is None else mark.score
+        pairs.append(replace(pairing(id(sample.question))(sample.text), label=label, score=score))
+    return pairs
+
+
+def _held_out(samples: Sequence[Sample]) -> set[int]:
+    """The same for every seed and model."""
+    random, names = Random(0), list(dict.fromkeys(sample.question.id for sample in samples))
+    whole = set(random.sample(names, len(names) // _HELD_OUT))
+    others = random.sample(range(len(samples)), len(samples) // _HELD_OUT)
+    return {*others, *(place for place, sample in enumerate(samples) if sample.question.id in whole)}
+
+
+def _best_epoch(
+    grader: PaperGrader, kept: Sequence[Pair], development: Sequence[Pair], schedule: Schedule, checkpoint: Path
+) -> float:
+    """Leaves the network as it was after the epoch with the best weighted F1 on `development`; returns that F1."""
+    network, development = grader.network, development[: schedule.limit]
+    both = nn.ModuleDict({"network": network, "best": deepcopy(network).requires_grad_(False)})
+    both.register_buffer("best_f1", best_f1 := torch.tensor(-1.0))  # so that a checkpoint holds the best so far
+
+    def compare() -> None:
+        given, ours = [pair.label for pair in development], [label for label, _, _ in grader.judge(development)]
+        if (f1 := f1_score(given, ours, average="weighted")) >= best_f1:
+            best_f1.fill_(f1)
+            both["best"].load_state_dict(network.state_dict())
+
+    optimise(both, plan(kept, schedule), network.summed_loss, schedule, checkpoint, compare)
+    network.load_state_dict(both["best"].state_dict())
+    return round(best_f1.item(), 4)
