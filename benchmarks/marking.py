@@ -4,9 +4,7 @@ DATA is a folder with questions.jsonl and unseen_domains.jsonl; the marks in it 
 the verdicts against the CPU's. Prints one JSON line for each row.
 """
 
-import json
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean, median
 
@@ -14,6 +12,7 @@ import click
 import torch
 from sentence_transformers import CrossEncoder
 
+from benchmarks.timing import report, seconds
 from grader import Grader
 from grader.cli import grade_in_order
 from grader.datasets import Dataset, read_split
@@ -23,16 +22,6 @@ from grader.models.saca import Architecture
 PEERS = {"base": (Architecture.base, Architecture.revision), "roberta-large": ("FacebookAI/roberta-large-mnli", None)}
 SINGLES = 30
 FILLER = "We talked about this in the lecture on Tuesday, and I read the chapter again on the bus. "
-
-
-def seconds(work: Callable[..., object], *arguments: object, **options: object) -> float:
-    start = time.perf_counter()
-    work(*arguments, **options)
-    return time.perf_counter() - start
-
-
-def report(row: str, **figures: float) -> None:
-    click.echo(json.dumps({"row": row} | {name: round(value, 4) for name, value in figures.items()}))
 
 
 def distinct(data: Dataset, count: int) -> Dataset:
@@ -82,7 +71,7 @@ def compare_with_cpu(grader: Grader, data: Dataset) -> None:
 
 @click.command(help=__doc__)
 @click.argument("folder", metavar="DATA", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--answers", default=400, help="About how many answers to time.")
+@click.option("--answers", default=200, help="About how many answers to time.")
 @click.option("--peer", "peers", type=click.Choice(list(PEERS)), multiple=True, default=list(PEERS))
 def main(folder: Path, answers: int, peers: tuple[str, ...]) -> None:
     whole = read_split(folder, "unseen_domains")

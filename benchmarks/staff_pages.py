@@ -5,8 +5,6 @@
 The class is synthetic: the demo's answers, marked by the real grader, with words added so that no two are the same.
 """
 
-import json
-import os
 import statistics
 import tempfile
 import time
@@ -18,6 +16,7 @@ import click
 from sqlalchemy import delete, insert, select, text
 
 import grader
+from benchmarks.timing import in_letters, report
 from lti_tool.demo.sample import QUIZ
 from lti_tool.demo.simulated import ANSWERS
 from lti_tool.rules import chores, ledger
@@ -64,11 +63,6 @@ def patterns(db, link, question, levels, model, random):
         db.execute(delete(Progress.__table__).filter_by(id=progress.id))
         for row in (*progress.attempts, progress):
             db.expunge(row)
-
-
-def in_letters(number):
-    """Figures would keep answers that are otherwise alike out of one group."""
-    return str(number).translate(str.maketrans("0123456789", "bakemotisu"))
 
 
 def add_rows(db, table, rows):
@@ -203,11 +197,6 @@ def regrade(room, answers=20):
     yield "Marking, after the regrade", marking_times(room, answers)
 
 
-def report(figures):
-    for name, figure in figures:
-        click.echo(json.dumps({"what": name, **figure, "load": round(os.getloadavg()[0], 1)}))
-
-
 @click.command()
 @click.option("--students", default=400, show_default=True)
 @click.option("--postgresql", is_flag=True, help="Start a PostgreSQL server and use it in place of SQLite.")
@@ -219,10 +208,12 @@ def main(students, postgresql, with_regrade):
         runtime = stack.enter_context(Server(settings, port=0, workers=False)).runtime
         rubrics = [QUIZ.questions[number % len(QUIZ.questions)].rubric for number in range(QUESTIONS)]
         room = Classroom(Campus(runtime, stack.enter_context(running_lms())), rubrics)
-        report(pages(room, fill(room, students, runtime.part(Model).get())))
+        for row, figures in pages(room, fill(room, students, runtime.part(Model).get())):
+            report(row, **figures)
         if with_regrade:
             stack.enter_context(Workers(runtime, ["grading"]))
-            report(regrade(room))
+            for row, figures in regrade(room):
+                report(row, **figures)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,19 @@
 """Agreement between the grader's results and a dataset's marks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.metrics import f1_score
 
 from grader.datasets import Dataset, MarkedAnswer
 from grader.schema import Result
 
 Pair = tuple[MarkedAnswer, Result]
-_WAYS: dict[str, Callable[[str | None], str]] = {
+WAYS: dict[str, Callable[[str | None], str]] = {
     "2way": lambda label: str(label == "correct"),
     "3way": lambda label: label if label in ("correct", "contradictory") else "incorrect",
     "5way": str,
@@ -26,9 +27,7 @@ def measure(data: Dataset, results: Sequence[Result]) -> dict[str, Any]:
     if labelled := [pair for pair in pairs if pair[0].label]:
         figures |= _by_label(labelled)
     if scored := [(share, result.score or 0) for answer, result in pairs if (share := data.share(answer)) is not None]:
-        given, ours = np.array(scored).T
-        figures["pearson_r"] = float(np.corrcoef(given, ours)[0, 1]) if given.std() and ours.std() else None
-        figures["rmse"] = float(np.sqrt(np.mean((given - ours) ** 2)))
+        figures |= agreement(*np.array(scored).T)
     if banded := [pair for pair in pairs if pair[0].min_score is not None and pair[0].max_score is not None]:
         kinds = defaultdict(list)
         for answer, result in banded:
@@ -40,6 +39,20 @@ def measure(data: Dataset, results: Sequence[Result]) -> dict[str, Any]:
     return {name: round(value, 4) if isinstance(value, float) else value for name, value in figures.items()}
 
 
+def agreement(given: ArrayLike, ours: ArrayLike) -> dict[str, float | None]:
+    """Between two sets of scores. Where one never varies there is no correlation."""
+    both = np.array([given, ours])
+    return {
+        "pearson_r": float(np.corrcoef(both)[0, 1]) if np.ptp(both, axis=1).all() else None,
+        "rmse": float(np.sqrt(np.mean((both[0] - both[1]) ** 2))),
+    }
+
+
+def weighted_f1(given: Iterable[str | None], ours: Iterable[str | None], way: str) -> float:
+    given, ours = (list(map(WAYS[way], labels)) for labels in (given, ours))
+    return float(f1_score(given, ours, average="weighted", zero_division=0))
+
+
 def _point_hits(answer: MarkedAnswer, result: Result) -> list[bool]:
     ours = dict(enumerate(point.status for point in result.key_points))
     return [ours.get(index) == status for index, status in enumerate(answer.points or ()) if status]
@@ -49,10 +62,10 @@ def _by_label(pairs: Sequence[Pair]) -> dict[str, float | None]:
     figures: dict[str, float | None] = {}
     coarse = {answer.label for answer, _ in pairs if not answer.five_way}
     three_way = coarse == {"incorrect"} and any(answer.label == "contradictory" for answer, _ in pairs)
-    for name, collapse in _WAYS.items():
+    for name in WAYS:
         if name == "2way" or not coarse or (name == "3way" and three_way):
-            given, ours = ([collapse(pair[side].label) for pair in pairs] for side in (0, 1))
-            figures[f"weighted_f1_{name}"] = float(f1_score(given, ours, average="weighted", zero_division=0))
+            given, ours = ([pair[side].label for pair in pairs] for side in (0, 1))
+            figures[f"weighted_f1_{name}"] = weighted_f1(given, ours, name)
     right = np.array([answer.label == "correct" for answer, _ in pairs])
     credited = np.array([result.label == "correct" for _, result in pairs])
     sure = np.array([not result.needs_review for _, result in pairs])

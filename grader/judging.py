@@ -39,7 +39,11 @@ class Judge:
         self, question: Question, runner: Runner, lexicon: Lexicon, calibration: Calibration, model_version: str
     ) -> None:
         self._runner, self._calibration = runner, calibration
-        self._stamp: dict[str, Any] = {"question_id": question.id, "rubric_version": question.version, "model_version": model_version}
+        self._stamp: dict[str, Any] = {
+            "question_id": question.id,
+            "rubric_version": question.version,
+            "model_version": model_version,
+        }
         self._reader = Reader(question, lexicon)
         self._rubrics = self._reader.rubrics
         self._layout = Layout([self._rubrics])

@@ -16,6 +16,7 @@ from grader.models.running import CpuRunner, Runner, choose_device
 from grader.models.saca import EMBEDDINGS
 from grader.reading import Lexicon
 from grader.schema import Alignment, Answer, PointResult, Question, Result
+from grader.text.spelling import frequency
 
 _QUESTIONS_KEPT = 32
 
@@ -45,6 +46,7 @@ class Grader:
         base = base_weights(architecture)
         runner = CpuRunner(stored, base) if target.type == "cpu" else Runner(stored, base, target)
         lexicon = Lexicon(base_tokenizer(architecture), base[EMBEDDINGS], word_vectors)
+        frequency("")  # loads the dictionary, which the first answer would otherwise wait for
         return cls(runner, lexicon, stored.card.calibration, stored.version)
 
     def grade(

@@ -1,5 +1,6 @@
 """The `keymark` command. Commands import what they need when run, so that `--help` is quick."""
 
+import os
 import pkgutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -114,6 +115,8 @@ def worker(queues: tuple[str, ...]) -> None:
     settings = read_settings()
     if settings.embedded:
         raise Refused("KEYMARK_BROKER_URL is not set. Without a broker, `keymark serve` runs the workers itself.")
+    if set(queues) == {"passback"}:
+        os.nice(10)  # On a shared machine, feedback goes ahead of the gradebook.
     with closing(Runtime(settings)) as runtime, Workers(runtime, queues) as workers:
         click.echo(f"Working on: {', '.join(workers.queues)}")
         wait_for_signal()

@@ -155,12 +155,18 @@ def lock(db: Session, row: Row) -> Row:
 
 def get_or_create(db: Session, table: type[Row], **key: object) -> Row:
     """The row with this unique key. Two callers at once get the same one."""
-    query = select(table).filter_by(**key)
-    if row := db.scalar(query):
-        return row
+    return db.scalar(select(table).filter_by(**key)) or db.get_one(table, _create(db, table, key))
+
+
+def id_of(db: Session, table: type[Row], **key: object) -> int:
+    """As `get_or_create`, without loading the row."""
+    return db.scalar(select(table.id).filter_by(**key)) or _create(db, table, key)
+
+
+def _create(db: Session, table: type[Row], key: dict[str, object]) -> int:
     dialect = sqlite if db.get_bind().dialect.name == "sqlite" else postgresql
-    db.execute(dialect.insert(table).values(**key).on_conflict_do_nothing())
-    return db.scalars(query).one()
+    made = db.scalar(dialect.insert(table).values(**key).on_conflict_do_nothing().returning(table.id))
+    return made or db.scalars(select(table.id).filter_by(**key)).one()
 
 
 def changed(db: Session, statement: Update | Delete) -> int:

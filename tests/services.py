@@ -124,7 +124,7 @@ class Postgres:
 
 
 @contextmanager
-def running_postgres():
+def running_postgres(durable=False):
     with tempfile.TemporaryDirectory(prefix="keymark-postgres-") as folder:
         options = {"cwd": folder}
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
@@ -134,7 +134,8 @@ def running_postgres():
         create = [program("initdb"), "data", "-U", "keymark", "-A", "trust", "-E", "UTF8", "--locale=C.UTF-8", "-N"]
         subprocess.run(create, check=True, capture_output=True, **options)
         port = free_port()
-        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", folder, "-F"]
+        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", folder]
+        command += [] if durable else ["-F"]  # No waiting for the disk.
         with Process(command, f"{folder}/log", signal.SIGINT, **options) as process:
             server = Postgres(process, port)
             process.until(server.ready)

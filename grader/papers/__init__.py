@@ -1,4 +1,4 @@
-"""The models of Pandey (2022) and of Hassan, Fahmy and El-Ramly (2018). They judge an answer as a whole."""
+"""The models of Pandey (2022) and of Hassan, Fahmy and El-Ramly. They judge an answer as a whole."""
 
 _TERMS = ("key_information", "terms")
 NAMES = {

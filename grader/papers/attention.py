@@ -12,6 +12,7 @@ from grader.papers.base import LABELS, Card, Classifier, Pair, lowered
 from grader.papers.vectors import Embedding
 from grader.reading import LONGEST_SENTENCE
 from grader.text.words import Word, sentences
+from grader.training.loop import mixed_precision
 
 _WIDTH, _JOINED, _DROPOUT = 200, 600, 0.15
 
@@ -33,6 +34,12 @@ class Attention(Classifier):
     def forward(self, pairs: Sequence[Pair]) -> Tensor:
         reference, in_reference = self._read([pair.reference for pair in pairs])
         answer, in_answer = self._read([pair.answer for pair in pairs])
+        with mixed_precision(answer.device, self.training):
+            return self._judge(pairs, reference, in_reference, answer, in_answer).float()
+
+    def _judge(
+        self, pairs: Sequence[Pair], reference: Tensor, in_reference: Tensor, answer: Tensor, in_answer: Tensor
+    ) -> Tensor:
         energy = self.attend(reference) @ self.attend(answer).mT  # equation 3.1
         energy = energy.masked_fill(~(in_reference[:, :, None] & in_answer[:, None, :]), NEVER)
         parts = [
@@ -46,7 +53,7 @@ class Attention(Classifier):
 
     def _aggregate(self, words: Tensor, aligned: Tensor, real: Tensor) -> Tensor:
         """Equations 3.4 and 3.5."""
-        compared = self.compare(torch.cat([words, aligned], -1)[real])
+        compared = self.compare(torch.cat([words, aligned], -1)[real]).float()
         return compared.new_zeros(len(real), _WIDTH).index_add(0, real.nonzero()[:, 0], compared)
 
     def _read(self, texts: Sequence[Sequence[Word]]) -> tuple[Tensor, Tensor]:

@@ -46,7 +46,7 @@ class Bert(Classifier):
             places = zip(batch.sequence_ids(row), batch.word_ids(row), strict=True)
             tags.append([_UNTAGGED if at is None else int(stem(sides[side][row][at]) in keys) for side, at in places])
         device = self.classify.weight.device
-        with mixed_precision(device) if self.training else torch.no_grad():
+        with mixed_precision(device, self.training):
             states = self.encoder(**batch.to(device)).last_hidden_state
         return states.float(), torch.tensor(tags, device=device)
 

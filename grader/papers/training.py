@@ -11,10 +11,10 @@ from random import Random
 from typing import Any
 
 import torch
-from sklearn.metrics import f1_score
 from torch import nn
 
 from grader.errors import InputError
+from grader.evaluation import weighted_f1
 from grader.papers import NAMES
 from grader.papers.base import SCORES, Card, Pair, Settings, lowered, nearest_label
 from grader.papers.batching import plan
@@ -106,7 +106,7 @@ def _best_epoch(
 
     def compare() -> None:
         given, ours = [pair.label for pair in development], [label for label, _, _ in grader.judge(development)]
-        if (f1 := f1_score(given, ours, average="weighted")) >= best_f1:
+        if (f1 := weighted_f1(given, ours, "5way")) >= best_f1:
             best_f1.fill_(f1)
             both["best"].load_state_dict(network.state_dict())
 

@@ -24,7 +24,8 @@ _ERRORS = {
 
 
 def describe(base_url: str) -> dict[str, Any]:
-    models = [schema.Error, *(model for _, asked, given in _OPERATIONS.values() for model in (asked, given))]
+    models: list[type[BaseModel]] = [schema.Error]
+    models += [model for _, asked, given in _OPERATIONS.values() for model in (asked, given)]
     _, definitions = models_json_schema(
         [(model, "validation") for model in models], ref_template="#/components/schemas/{model}"
     )

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, select, update
 from sqlalchemy.orm import Session
 
-from lti_tool.database import changed, get_or_create
+from lti_tool.database import changed, id_of
 from lti_tool.rules import courses, totals
 from lti_tool.rules.standing import Standing
 from lti_tool.tables.base import now
@@ -43,7 +43,7 @@ def locked(db: Session, *which: ColumnElement[bool]) -> list[Progress]:
 
 def locked_for(db: Session, link: Link, person_id: int, questions: Sequence[Question]) -> list[Progress]:
     whose = {"link_id": link.id, "person_id": person_id}
-    ids = [get_or_create(db, Progress, **whose, question_id=question.id).id for question in questions]
+    ids = [id_of(db, Progress, **whose, question_id=question.id) for question in questions]
     return locked(db, Progress.id.in_(ids))
 
 

@@ -4,6 +4,7 @@ A claim only moves an attempt's `due_at` ahead, so the work of a killed worker c
 that has been claimed before is marked alone, which singles out one that crashes the model or kills its process.
 """
 
+import gc
 import logging
 import time
 from collections import defaultdict
@@ -46,6 +47,7 @@ class Model:
         if self._grader is None and time.monotonic() >= self._next_load:
             try:
                 self._grader = grader.Grader.load(self._settings.model_dir, self._settings.device)
+                gc.freeze()  # Or each full collection walks torch's objects, and holds an answer up by 300 ms.
                 log.info("The grader is ready (model %s)", self._grader.version)
             except Exception as error:
                 log.exception("The grader could not be loaded, so answers will wait: %s", error)

@@ -6,7 +6,7 @@ from enum import IntEnum
 from typing import Literal
 
 from sqlalchemy import select
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, joinedload
 
 from lti_tool.rules.times import Window
 from lti_tool.tables.quizzes import Attempt, Progress, Question, Quiz
@@ -160,5 +160,5 @@ def standings(db: Session, quiz: Quiz, link_id: int, person_id: int, window: Win
     """One for each question, as the database has it now."""
     db.flush()
     query = select(Progress).filter_by(link_id=link_id, person_id=person_id).execution_options(populate_existing=True)
-    progress = {each.question_id: each for each in db.scalars(query)}
+    progress = {each.question_id: each for each in db.scalars(query.options(joinedload(Progress.attempts))).unique()}
     return [Standing(quiz, question, progress.get(question.id), window or Window()) for question in quiz.questions]

@@ -20,6 +20,9 @@ blueprint = launch_blueprint("student", "student", "staff")
 LINGER_SECONDS = 1
 SLOW_SECONDS = 5
 """After this long the student is told that the answer is safe and will be marked later."""
+SECONDS_PER_ANSWER = 0.025
+"""About the least that two cores need."""
+LONGEST_WAIT_SECONDS = 60
 UNCHANGED = "That is the same as your last answer, so it did not use a try."
 
 
@@ -142,9 +145,10 @@ def _linger(attempt: Attempt) -> bool:
         return False
     try:
         deadline = time.monotonic() + LINGER_SECONDS
+        connection, state = db.connection(), select(Attempt.state).filter_by(id=attempt.id)
         while time.monotonic() < deadline:
-            time.sleep(0.01)
-            if db.scalar(select(Attempt.state).filter_by(id=attempt.id)) != "pending":
+            time.sleep(0.004)
+            if connection.scalar(state) != "pending":
                 return True
         return False
     finally:
@@ -158,7 +162,18 @@ def is_slow(attempt: Attempt) -> bool:
 
 @blueprint.app_template_global()
 def queue_ahead(attempt: Attempt) -> int:
-    return attempts.ahead_of(db, attempt)
+    if "ahead" not in g:
+        g.ahead = {}
+    if attempt.id not in g.ahead:
+        g.ahead[attempt.id] = attempts.ahead_of(db, attempt)
+    return g.ahead[attempt.id]
+
+
+@blueprint.app_template_global()
+def poll_wait(attempt: Attempt) -> int:
+    """Milliseconds until the page asks again. A crowd that asked often would take the processor from the marking."""
+    waited = min((now() - attempt.submitted_at).total_seconds() / 4, 3)
+    return round(1000 * min(max(0.05, waited, queue_ahead(attempt) * SECONDS_PER_ANSWER), LONGEST_WAIT_SECONDS))
 
 
 blueprint.add_app_template_global(feedback.on_attempt, "feedback_on")

@@ -22,9 +22,10 @@ function show(card, reply) {
 }
 
 async function poll(card) {
-  for (let wait = 100; card.dataset.poll; wait = Math.min(wait * 1.5, 3000)) {
-    await pause(wait);
+  for (let failed = false; card.dataset.poll; ) {
+    await pause(Math.max(card.dataset.wait, failed ? 3000 : 0));
     const reply = await ask(card.dataset.poll);
+    failed = Boolean(reply.error);
     if (!reply.error) card = show(card, reply);
     else if (reply.status < 500) return void (card.querySelector(".problem").textContent = reply.error);
   }

@@ -61,12 +61,21 @@ def test_evaluate_reports_false_credit_and_false_rejection_apart(shared_grader, 
     assert (figures["answers"], figures["false_credit"], figures["false_rejection"]) == (4, 0, 0.5)
 
 
-def test_train_writes_a_model_that_marks(folder, ice):
+def test_training_from_the_base_encoder_changes_it(folder):
     out = folder / "model"
     assert keymark("train", "--data", folder, "--out", out, "--epochs", 1, "--limit", 4).exit_code == 0
     assert sorted(path.name for path in out.iterdir()) == ["model.json", "weights.safetensors"]
     assert load_model(out).weights["encoder.layers.11.mix.up"].abs().sum() > 0  # it starts at zero
-    (result,) = Grader.load(out).grade(ice, ["its less dense"])
+
+
+def test_an_adapted_model_learns_the_new_marks_and_keeps_what_it_knew(folder, ice, trained_grader):
+    out, lenient = folder / "model", "Its capital lies on the coast"
+    write(folder / "train.jsonl", [*ANSWERS, {"question_id": "q2", "text": lenient, "label": "correct"}])
+    assert keymark("train", "--adapt", "--data", folder, "--out", out, "--epochs", 8).exit_code == 0
+    adapted, peru = Grader.load(out), {"question": "What is Peru's capital?", "references": ["Lima"]}
+    assert [each.grade(peru, [lenient])[0].score for each in (trained_grader, adapted)] == [0, 1]
+    (result,) = adapted.grade(ice, ["Ice has a lower density than water"])
+    assert [point.status for point in result.key_points] == ["covered", "missing"]
     assert result.model_version == load_model(out).version != load_model(SHIPPED).version
 
 

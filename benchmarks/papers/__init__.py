@@ -1,0 +1,1 @@
+"""The comparison with the two papers, in docs/papers.md."""

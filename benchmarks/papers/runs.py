@@ -1,0 +1,185 @@
+"""Every run of the comparison. A run returns its predictions for each test split: labels, or on Mohler scores."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from random import Random
+from statistics import fmean
+from typing import Any
+
+import torch
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from grader import Grader, content_stems, read_table, split_words
+from grader.cli import grade_in_order
+from grader.datasets import Dataset, read_split
+from grader.models.base import base_tokenizer, base_weights
+from grader.models.folder import SHIPPED, load_model
+from grader.models.running import choose_device
+from grader.models.saca import EMBEDDINGS, SacaKi
+from grader.outcomes import Layout
+from grader.papers import NAMES
+from grader.papers.base import Settings
+from grader.papers.training import train_paper_model
+from grader.reading import Lexicon
+from grader.training.points import prepare
+from grader.training.recipe import ADAPTING, predict, train_model
+from grader.training.sources import as_corpus
+
+SPLITS = {
+    "beetle": ("unseen_answers", "unseen_questions"),
+    "scientsbank": ("unseen_answers", "unseen_questions", "unseen_domains"),
+    "mohler random": ("test",),
+    "mohler questions": ("test",),
+}
+SUPPLIED_TERMS = Path(__file__).parent / "key-information.csv"
+TERM_COUNTS = (1, 3, 5)
+Predictions = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Bench:
+    data: Path
+    work: Path
+    vectors: str | None
+    bert: str | None
+
+    def split(self, corpus: str, name: str) -> Dataset:
+        if corpus.startswith("mohler"):
+            return self._mohler("id" if corpus == "mohler random" else "question_id", name == "test")
+        data = read_split(self.data / corpus, name)
+        for _, row in read_table(SUPPLIED_TERMS, SUPPLIED_TERMS.name, ["id", "terms"]):
+            if question := data.questions.get(row["id"]):
+                data.questions[question.id] = question.model_copy(update={"key_information": row["terms"].split()})
+        return data
+
+    def _mohler(self, unit: str, test: bool) -> Dataset:
+        """A quarter of the answers, or of the questions, is the test part."""
+        data = read_split(self.data / "mohler", "answers")
+        units = sorted({getattr(answer, unit) for answer in data.answers})
+        held = set(Random(0).sample(units, len(units) // 4))
+        return replace(data, answers=[answer for answer in data.answers if (getattr(answer, unit) in held) == test])
+
+    def on_tests(self, run: "Run", predicted: Callable[[Dataset], list]) -> Predictions:
+        return {name: predicted(self.split(run.corpus, name)) for name in SPLITS[run.corpus]}
+
+
+@dataclass(frozen=True)
+class Run:
+    corpus: str
+    row: str
+    method: Callable[[Bench, "Run", int], Predictions]
+    settings: dict[str, Any] = field(default_factory=dict)
+    seeded: bool = False
+
+    @property
+    def scored(self) -> bool:
+        return self.corpus.startswith("mohler")
+
+    def truth(self, data: Dataset) -> list:
+        return [data.share(answer) if self.scored else answer.label for answer in data.answers]
+
+    def marks(self, grader: Any, data: Dataset) -> list:
+        results = grade_in_order(grader, data.questions, data.answers)
+        return [result.score or 0 if self.scored else str(result.label) for result in results]
+
+
+def constant(bench: Bench, run: Run, _seed: int) -> Predictions:
+    truth = run.truth(bench.split(run.corpus, "train"))
+    guess = fmean(truth) if run.scored else Counter(truth).most_common(1)[0][0]
+    return bench.on_tests(run, lambda data: [guess] * len(data.answers))
+
+
+def _overlaps(data: Dataset) -> list[list[float]]:
+    """Stems shared with the best reference, as a share of each side's, with and without the question's own."""
+    rows = []
+    for answer in data.answers:
+        question, said = data.questions[answer.question_id], content_stems(split_words(answer.text))
+        references = [content_stems(split_words(reference.text)) for reference in question.references]
+        row = [len(said) / 10]
+        for given in (set(), content_stems(split_words(question.question))):
+            row.append(max(len(said & each - given) / max(1, len(each - given)) for each in references))
+            row.append(max(len(said & each - given) / max(1, len(said - given)) for each in references))
+        rows.append(row)
+    return rows
+
+
+def word_overlap(bench: Bench, run: Run, _seed: int) -> Predictions:
+    training = bench.split(run.corpus, "train")
+    line = (Ridge() if run.scored else LogisticRegression(max_iter=1000)).fit(_overlaps(training), run.truth(training))
+    return bench.on_tests(run, lambda data: line.predict(_overlaps(data)).tolist())
+
+
+def paper_model(bench: Bench, run: Run, seed: int) -> Predictions:
+    name = run.settings["model"]
+    stand_ins = {"vectors": bench.vectors} if "vectors" in NAMES[name] else {}
+    settings = Settings(**run.settings, **stand_ins, encoder=bench.bert if "bert" in name else None)
+    grader = train_paper_model(
+        [as_corpus(run.corpus, bench.split(run.corpus, "train"))], bench.work, settings, seed=seed
+    )
+    found = {"development": grader.card.training.get("development_f1")}
+    # The number of terms is compared on the development part alone.
+    return found if "terms" in run.settings else found | bench.on_tests(run, lambda data: run.marks(grader, data))
+
+
+def shipped(bench: Bench, run: Run, _seed: int) -> Predictions:
+    return _with_key_points(bench, run, SHIPPED)
+
+
+def adapted(bench: Bench, run: Run, _seed: int) -> Predictions:
+    start, folder = load_model(SHIPPED), bench.work / f"adapted to {run.corpus}".replace(" ", "-")
+    if not (folder / "model.json").exists():
+        corpus = as_corpus(run.corpus, bench.split(run.corpus, "train"))
+        train_model([corpus], folder, start.card.architecture, ADAPTING, start)
+    return _with_key_points(bench, run, folder)
+
+
+def _with_key_points(bench: Bench, run: Run, folder: Path) -> Predictions:
+    threads, grader = torch.get_num_threads(), Grader.load(folder)
+    found = bench.on_tests(run, lambda data: run.marks(grader, data))
+    torch.set_num_threads(threads)
+    if run.scored:
+        training, expected = bench.split(run.corpus, "train"), _expected_scores(folder)
+        line = Ridge().fit(expected(training), run.truth(training))
+        found["expected"] = line.predict(expected(bench.split(run.corpus, "test"))).clip(0, 1).tolist()
+    return found
+
+
+def _expected_scores(folder: Path) -> Callable[[Dataset], list[list[float]]]:
+    """The score with each key point counted by its chance of being covered, where students get all or nothing."""
+    stored = load_model(folder)
+    base = base_weights(stored.card.architecture)
+    network = SacaKi(stored.card.architecture, base).to(choose_device()).eval()
+    network.load_state_dict(stored.weights)
+    lexicon = Lexicon(base_tokenizer(stored.card.architecture), base[EMBEDDINGS])
+
+    def expected(data: Dataset) -> list[list[float]]:
+        rows = []
+        for each in predict(network, prepare(as_corpus("", data).samples, lexicon)):
+            verdicts = stored.card.calibration.scale(each.logits, each.rubrics).softmax(1)
+            rows.append(Layout([each.rubrics]).odds(verdicts).score.tolist())
+        return rows
+
+    return expected
+
+
+def _trained(corpus: str, row: str, model: str, **settings: Any) -> Run:
+    return Run(corpus, row, paper_model, {"model": model, **settings}, seeded=model != "sentence-encoder")
+
+
+def _all_runs() -> list[Run]:
+    runs = [Run("mohler random", "adapted", adapted)]
+    for corpus in SPLITS:
+        runs += [Run(corpus, method.__name__, method) for method in (constant, word_overlap, shipped)]
+        if corpus.startswith("mohler"):
+            names = ("word-sum", "elmo", "doc2vec", "infersent", "skip-thought", "sentence-encoder")
+            runs += [_trained(corpus, name, name) for name in names]
+            continue
+        runs += [_trained(corpus, name, name) for name in ("aca", "saca", "saca-ki", "complex", "bert")]
+        runs += [_trained(corpus, f"{kind} KI", "saca-ki", key_information=kind) for kind in ("supplied", "random")]
+        runs.append(_trained(corpus, "mtl-bert", "mtl-bert", key_information="supplied"))
+    return runs + [_trained("beetle", f"{count} terms", "saca-ki", terms=count) for count in TERM_COUNTS]
+
+
+RUNS = _all_runs()
