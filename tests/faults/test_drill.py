@@ -47,8 +47,11 @@ def restart(*processes):
     def strike():
         for process in processes:
             process.kill()
+        logged = {process: process.log.stat().st_size for process in processes}
         for process in processes:
             process.start()
+        for process, size in logged.items():  # One that met the next fault while starting would need starting again.
+            process.until(lambda each=process, size=size: each.log.stat().st_size > size)
 
     return strike
 

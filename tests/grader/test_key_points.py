@@ -90,3 +90,33 @@ def test_algorithm_1_adds_similar_pairs_across_references_to_the_counts():
 def test_algorithm_1_works_from_one_reference():
     scores = rank_words([], [split_words("hydrogen bonds, lattice")], vectors(hydrogen=0, bonds=0.2, lattice=2))
     assert scores == {"hydrogen": 2, "bonds": 2, "lattice": 1}
+
+
+def test_algorithm_1_on_the_papers_example():
+    question = "Explain why you got a voltage reading of 1.5 for terminal 1 and the positive terminal?"
+    references = [
+        "Terminal 1 and the positive terminal are separated by the gap",
+        "Terminal 1 and the positive terminal are not connected",
+        "Terminal 1 is connected to the negative battery terminal",
+        "Terminal 1 is not separated from the negative battery terminal",
+        "Terminal 1 and the positive battery terminal are in different electrical states",
+    ]
+    # The paper's six nearest pairs, with their similarities. No other two words are alike.
+    nearest = {
+        ("battery", "electrical"): 0.30,
+        ("separated", "connected"): 0.29,
+        ("different", "separated"): 0.29,
+        ("different", "negative"): 0.23,
+        ("different", "connected"): 0.18,
+        ("separated", "gap"): 0.16,
+    }
+    words = sorted({word for pair in nearest for word in pair})
+    cosines = [[nearest.get((a, b), nearest.get((b, a), float(a == b))) for a in words] for b in words]
+    similar = KeyedVectors(len(words))
+    similar.add_vectors(words, np.linalg.cholesky(cosines))
+
+    scores = rank_words(split_words(question), list(map(split_words, references)), similar)
+    # The sum of the paper's steps 1 and 3 (its printed totals are out by one for three words), with two differences:
+    # "not" is no stop word here, and a quarter of these 20 pairs is five, which leaves out (separated, gap).
+    expected = {"separated": 4, "connected": 4, "different": 4, "battery": 4, "negative": 3, "electrical": 2}
+    assert scores == expected | {"gap": 1, "states": 1, "not": 2}
