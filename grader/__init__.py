@@ -7,7 +7,7 @@ Importing this package does not import torch; the first use of `Grader` does.
 
 from typing import TYPE_CHECKING
 
-from grader.errors import InputError, explain
+from grader.errors import InputError, explain, problems
 from grader.files import read_table
 from grader.key_points import Rubric, derive_key_points
 from grader.schema import (
@@ -29,9 +29,9 @@ from grader.schema import (
     Span,
     Status,
 )
-from grader.scoring import Share, tally
+from grader.scoring import Share, label_for, tally
 from grader.text.suitability import suits
-from grader.text.words import content_stems, split_words
+from grader.text.words import content_stems, plain, split_words
 
 if TYPE_CHECKING:
     from grader.marking import Grader
@@ -61,6 +61,9 @@ __all__ = [
     "content_stems",
     "derive_key_points",
     "explain",
+    "label_for",
+    "plain",
+    "problems",
     "read_table",
     "split_words",
     "suits",

@@ -30,7 +30,7 @@ def _plain_errors() -> Iterator[None]:
 
     try:
         yield
-    except InputError as error:
+    except (InputError, OSError) as error:
         raise click.ClickException(str(error)) from None
 
 

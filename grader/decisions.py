@@ -11,7 +11,7 @@ from grader.key_points import Rubric
 from grader.models.saca import CONTRADICTED, COVERED, EXTRA_CLAIM, MISSING, NON_DOMAIN, PARTLY
 from grader.outcomes import Layout
 from grader.schema import Label, ReviewReason, Status
-from grader.scoring import Share, tally
+from grader.scoring import Share, label_for, tally
 
 _SCORE_DOUBT = 0.3
 """Review also when the score is expected to be out by more than this share of the marks."""
@@ -98,7 +98,8 @@ def decide(
         reason = "extra_claim"
     elif confidence < calibration.review_below or doubt > _SCORE_DOUBT:
         reason = "unsure"
-    return Decision(rubric, first, statuses, shares, score, _label(score, statuses, own, flags), confidence, reason)
+    label = label_for(score, statuses) or _kind_of_zero(own, flags)
+    return Decision(rubric, first, statuses, shares, score, label, confidence, reason)
 
 
 def _status(row: Sequence[float]) -> Status:
@@ -107,11 +108,7 @@ def _status(row: Sequence[float]) -> Status:
     return "contradicted" if row[CONTRADICTED] > max(row[PARTLY], row[MISSING]) else "missing"
 
 
-def _label(score: float, statuses: Sequence[Status], rows: Sequence[Sequence[float]], flags: Tensor) -> Label:
-    if score == 1:
-        return "correct"
-    if "contradicted" in statuses:
-        return "contradictory"
-    if score > 0 or math.prod(row[MISSING] / (1 - row[CONTRADICTED]) for row in rows) < 0.5:
+def _kind_of_zero(rows: Sequence[Sequence[float]], flags: Tensor) -> Label:
+    if math.prod(row[MISSING] / (1 - row[CONTRADICTED]) for row in rows) < 0.5:
         return "partially_correct_incomplete"
     return "non_domain" if flags[NON_DOMAIN] > 0 else "irrelevant"

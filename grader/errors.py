@@ -5,6 +5,11 @@ class InputError(ValueError):
     """A file, folder or setting that cannot be used. The message says why, in words for the user."""
 
 
+def problems(error: ValidationError) -> list[tuple[tuple[int | str, ...], str]]:
+    """Each field's path, with what is wrong there."""
+    return [(each["loc"], each["msg"].removeprefix("Value error, ")) for each in error.errors()]
+
+
 def explain(error: ValidationError) -> str:
-    problems = [(".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, ")) for each in error.errors()]
-    return "; ".join(f"{field}: {message}" if field else message for field, message in problems[:3])
+    found = problems(error)[:3]
+    return "; ".join(f"{'.'.join(map(str, place))}: {message}" if place else message for place, message in found)

@@ -1,6 +1,5 @@
 """One question, made ready to mark: from the network's output for an answer to its result."""
 
-import re
 from collections.abc import Sequence
 from copy import copy
 from typing import Any, Self
@@ -19,17 +18,11 @@ from grader.reading import Lexicon, Reader, Reading
 from grader.schema import MAX_ANSWER_CHARS, Alignment, Answer, PointResult, Question, Result, ReviewReason, Status
 from grader.scoring import Share, tally
 from grader.text.suitability import obstacle
-from grader.text.words import split_words
+from grader.text.words import plain, split_words
 
 _CERTAIN = 12.0
 _MOST_TOKENS = 2000
 """5,000 characters of prose are about 1,100 tokens. Only a run of symbols comes to more than this."""
-
-
-def _plain(text: str) -> str:
-    """Answers that differ only in spacing, a capital first letter or a full stop are the same answer."""
-    text = re.sub(r"\s+", " ", text).strip().rstrip(". ")
-    return text[:1].lower() + text[1:]
 
 
 class Judge:
@@ -48,7 +41,7 @@ class Judge:
         self._rubrics = self._reader.rubrics
         self._layout = Layout([self._rubrics])
         self._memory = runner.remember(self._reader.read("").item)
-        self._marked = {_plain(reference.text): Mark(labels=("correct",)) for reference in question.references}
+        self._marked = {plain(reference.text): Mark(labels=("correct",)) for reference in question.references}
         self._lessons: Lessons | None = None
         self._last_examples: dict[str, Seen] = {}
 
@@ -66,7 +59,7 @@ class Judge:
         self._last_examples = seen
         judge = copy(self)
         judge._stamp = self._stamp | {"rubric_version": question.version}
-        judge._marked = self._marked | {_plain(example.text): mark_of(example) for example in question.examples}
+        judge._marked = self._marked | {plain(example.text): mark_of(example) for example in question.examples}
         if usable := [example for example in question.examples if example.text in seen]:
             judge._lessons = Lessons(self._rubrics, [seen[each.text] for each in usable], list(map(mark_of, usable)))
         return judge
@@ -116,7 +109,7 @@ class Judge:
         if len(reading.item.answer.tokens) > _MOST_TOKENS:
             return obstacle(text, reading.words, self._reader.speller) or "too_long"
         return (
-            reading if _plain(text) in self._marked else obstacle(text, reading.words, self._reader.speller) or reading
+            reading if plain(text) in self._marked else obstacle(text, reading.words, self._reader.speller) or reading
         )
 
     def _run(self, readings: Sequence[Reading]) -> list[Output]:
@@ -134,9 +127,9 @@ class Judge:
     def _decide(self, text: str, reading: Reading, output: Output) -> tuple[Decision, list[int]]:
         seen, best = self._seen(reading, output)
         logits, flags = self._lessons.correct(seen) if self._lessons else seen.logits, output.flags[0]
-        if not split_words(text) and _plain(text) not in self._marked:
+        if not split_words(text) and plain(text) not in self._marked:
             logits, flags = _one_hot(MISSING, logits), _one_hot(NON_DOMAIN, flags)
-        elif mark := self._marked.get(_plain(text)):
+        elif mark := self._marked.get(plain(text)):
             logits, flags = insist(self._rubrics, logits, mark), torch.full_like(flags, -_CERTAIN)
             flags[NON_DOMAIN] = mark.labels == ("non_domain",)
         return decide(self._rubrics, self._layout, logits, flags, self._calibration), best
@@ -160,7 +153,7 @@ class Judge:
         misconceptions = stated.nonzero().flatten().tolist() if split_words(answer.text) else []
         reason = (
             "extra_claim"
-            if misconceptions and decision.score == 1 and _plain(answer.text) not in self._marked
+            if misconceptions and decision.score == 1 and plain(answer.text) not in self._marked
             else decision.review_reason
         )
         return Result(

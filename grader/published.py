@@ -31,15 +31,13 @@ def read_published(folder: Path, split: str) -> Records | None:
 def _semeval(folder: Path, split: str) -> Records:
     """A corpus has two folders, such as training/3way/beetle and test/3way/beetle. Either leads to all its splits."""
     root, corpus = folder.parent.parent.parent, Path(folder.parent.name, folder.name)
+    folders = [root / "training" / corpus, *(root / "test" / corpus).glob("test-*"), folder, *folder.glob("test-*")]
     splits = {
-        path.name.removeprefix("test-").replace("-", "_"): path
-        for tests in (root / "test" / corpus, folder)
-        for path in tests.glob("test-unseen-*")
+        _split_name(path.name) if path.name.startswith("test-") else "train": path
+        for path in folders
+        if any(path.glob("*.xml"))
     }
-    for path in (root / "training" / corpus, folder):
-        if any(path.glob("*.xml")):
-            splits["train" if not path.name.startswith("test-") else split] = path
-    if not (found := splits.get(split.removeprefix("test-").replace("-", "_"), splits.get(split))):
+    if not (found := splits.get(_split_name(split))):
         raise InputError(f"{folder} has no split {split!r}. It has: {', '.join(sorted(splits))}")
     records = Records([], [])
     for path in sorted(found.glob("*.xml")):
@@ -56,6 +54,10 @@ def _semeval(folder: Path, split: str) -> Records:
     if not records.answers:
         raise InputError(f"{found} holds no answers")
     return records
+
+
+def _split_name(name: str) -> str:
+    return name.removeprefix("test-").replace("-", "_")
 
 
 def _mohler(data: Path, split: str) -> Records:

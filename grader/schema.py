@@ -124,6 +124,7 @@ class Question(Record):
     def version(self) -> str:
         """Changes whenever anything that can change a mark does."""
         content = self.model_dump(
+            include=set(Question.model_fields),  # a subclass's fields change no mark
             exclude_defaults=True,
             exclude={"id": True, "key_points": {"__all__": {"hint"}}, "misconceptions": {"__all__": {"feedback"}}},
         )

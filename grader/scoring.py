@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from grader.schema import Group, KeyPoint, Status
+from grader.schema import Group, KeyPoint, Label, Status
 
 
 @dataclass(frozen=True)
@@ -48,3 +48,12 @@ def tally(points: Sequence[KeyPoint], groups: Sequence[Group], statuses: Sequenc
     ]
     complete = len(counted) + len(spare) == len(points)
     return 1.0 if complete else min(round(sum(share.earned for share in shares), 6), 0.999999), shares
+
+
+def label_for(score: float, statuses: Sequence[Status]) -> Label | None:
+    """None for an answer that neither earns nor contradicts anything: verdicts alone cannot say what kind it is."""
+    if score == 1:
+        return "correct"
+    if "contradicted" in statuses:
+        return "contradictory"
+    return "partially_correct_incomplete" if score else None

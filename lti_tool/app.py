@@ -23,8 +23,6 @@ TEMPLATES = _PACKAGE / "templates" if (_PACKAGE / "templates").is_dir() else _PA
 """Inside the package when installed from a wheel; beside it in a checkout."""
 
 MAX_REQUEST_BYTES = 2_000_000
-MAX_UPLOAD_BYTES = 20_000_000
-"""The most that a view may raise `request.max_content_length` to."""
 
 # Any site may frame the tool: Canvas nests it inside other tools, and its pages need a token that no other site has.
 _POLICY = (

@@ -52,16 +52,14 @@ def main() -> None:
 def read_settings() -> "Settings":
     from pydantic import ValidationError
 
+    from grader import problems
     from lti_tool.settings import Settings
 
     try:
         return Settings()
     except ValidationError as error:
-        problems = (
-            "".join(f"KEYMARK_{name}: ".upper() for name in item["loc"]) + item["msg"].removeprefix("Value error, ")
-            for item in error.errors()
-        )
-        raise Refused("\n".join(problems)) from error
+        lines = ("".join(f"KEYMARK_{name}: ".upper() for name in place) + message for place, message in problems(error))
+        raise Refused("\n".join(lines)) from error
 
 
 def start_logging() -> None:

@@ -8,8 +8,9 @@ from typing import Any, Self
 from waitress import wasyncore
 from waitress.server import create_server
 
-from lti_tool.app import MAX_UPLOAD_BYTES, create_app
+from lti_tool.app import create_app
 from lti_tool.errors import Refused
+from lti_tool.importers import MAX_BYTES
 from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
 from lti_tool.tasks.workers import Workers
@@ -48,7 +49,7 @@ class Server:
             cleanup_interval=5,
             backlog=2048,
             asyncore_use_poll=True,
-            max_request_body_size=2 * MAX_UPLOAD_BYTES,
+            max_request_body_size=4 * MAX_BYTES,  # So that the view, which can explain, refuses most oversized uploads.
             ident="Keymark",
         )
         self._thread = threading.Thread(target=self._web.run, name="web", daemon=True)

@@ -102,6 +102,8 @@ class PaperGrader:
         for answer in answers:
             too_long = len(answer.text) > MAX_ANSWER_CHARS
             label, score, confidence = (None, None, 0) if too_long else next(verdicts)
+            if not too_long and not split_words(answer.text):
+                label, score, confidence = "non_domain", 0, 1
             results.append(
                 Result(
                     id=answer.id,

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from gensim.models import Doc2Vec
-from gensim.models.doc2vec import TaggedDocument
+from gensim.models.doc2vec import TaggedDocument, train_document_dbow
 from sklearn.linear_model import Ridge
 from torch import Tensor, nn
 from torch.nn import functional
@@ -120,8 +120,12 @@ class ParagraphVectors(Paragraphs):
         return model
 
     def encode(self, texts: Sequence[Sequence[Word]]) -> Tensor:
-        vectors = []
-        for text in texts:
-            self._model.random = np.random.RandomState(0)  # inference samples; no text may change the next one's draw
-            vectors.append(self._model.infer_vector(content(text)))
-        return torch.from_numpy(np.stack(vectors))
+        """As gensim's `infer_vector`, but from a zero vector: its own start differs from one process to the next."""
+        model, vectors = self._model, np.zeros((len(texts), 1, self._WIDTH), np.float32)
+        fixed = {"learn_words": False, "learn_hidden": False, "doctags_lockf": np.ones(1, np.float32)}
+        work = np.zeros(self._WIDTH, np.float32)  # left to make its own, gensim crashes
+        for vector, text in zip(vectors, map(content, texts), strict=True):
+            model.random = np.random.RandomState(0)  # inference samples; no text may change the next one's draw
+            for rate in np.linspace(model.alpha, model.min_alpha, model.epochs):
+                train_document_dbow(model, text, [0], rate, work, doctag_vectors=vector, **fixed)
+        return torch.from_numpy(vectors[:, 0])

@@ -60,6 +60,12 @@ def split_words(text: str) -> list[Word]:
     return words
 
 
+def plain(text: str) -> str:
+    """Answers that differ only in spacing, a capital first letter or a full stop are the same answer."""
+    text = " ".join(text.split()).rstrip(". ")
+    return text[:1].lower() + text[1:]
+
+
 def content_stems(words: Iterable[Word]) -> set[str]:
     return {word.stem for word in words if word.is_content}
 

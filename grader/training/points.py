@@ -19,6 +19,7 @@ from grader.models.inputs import Item, collate, pad
 from grader.models.saca import EXTRA_CLAIM, NON_DOMAIN, Output, SacaKi
 from grader.outcomes import Marks
 from grader.reading import Lexicon, Reader
+from grader.schema import Question
 from grader.training.augment import epoch_samples
 from grader.training.corpus import Corpus, Sample
 from grader.training.loop import Schedule, has_bfloat16, mixed_precision, optimise
@@ -36,12 +37,18 @@ class Prepared:
     """For each key point and word of the answer: 1, 0 or unknown."""
 
 
+def _key_points_only(question: Question) -> Question:
+    """A mark says nothing of which wording was covered, or of the misconceptions."""
+    points = [point.model_copy(update={"wordings": []}) for point in question.key_points]
+    return question.model_copy(update={"key_points": points, "misconceptions": []})
+
+
 def prepare(samples: Iterable[Sample], lexicon: Lexicon) -> list[Prepared]:
     readers: dict[str, Reader] = {}
     prepared = []
     for sample in samples:
         if (version := sample.question.version) not in readers:
-            readers[version] = Reader(sample.question, lexicon)
+            readers[version] = Reader(_key_points_only(sample.question), lexicon)
         reading = readers[version].read(sample.text)
         evidence = [
             [int(any(start < word.end and word.start < end for start, end in spans)) for word in reading.words]

@@ -12,7 +12,7 @@ from grader.training.written import read_written
 
 def read_corpus(folder: Path) -> Corpus:
     """The folder's `train` split, or its inline-marked text files."""
-    if not (folder / "questions.jsonl").exists() and any(folder.glob("*.txt")):
+    if not any(folder.glob("questions.*")) and any(folder.glob("*.txt")):
         return read_written(folder)
     return as_corpus(folder.name, read_split(folder, "train"))
 
@@ -33,6 +33,8 @@ def as_corpus(name: str, data: Dataset) -> Corpus:
             mark = Mark(score=share)
         elif answer.label == "incorrect":
             mark = Mark(labels=incorrect)
+        elif answer.label:
+            mark = Mark(labels=("partially_correct_incomplete",))
         else:
             raise InputError(f"{name}: answer {answer.id!r} has no label, score or points to learn from")
         samples.append(Sample(question, answer.text, mark, answer.id))

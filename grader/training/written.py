@@ -17,15 +17,19 @@ HEDGED = (PARTLY, MISSING)
 def read_written(folder: Path) -> Corpus:
     samples, modules = list[Sample](), {}
     for path in sorted(folder.glob("*.txt")):
-        for number, block in enumerate(
-            re.split(r"^(?=Q:)", path.read_text(encoding="utf-8"), flags=re.MULTILINE)[1:], 1
-        ):
+        try:
+            blocks = re.split(r"^(?=Q:)", path.read_text(encoding="utf-8-sig"), flags=re.MULTILINE)[1:]
+        except UnicodeDecodeError:
+            raise InputError(f"{path} is not UTF-8 text") from None
+        for number, block in enumerate(blocks, 1):
             name = f"{path.stem}-{number}"
             modules[name] = path.stem
             try:
                 samples += _read_block(name, block)
             except (ValueError, IndexError, KeyError) as error:
                 raise InputError(f"{path}, question {number}: {error}") from error
+    if not samples:
+        raise InputError(f"{folder} has neither questions.jsonl nor a .txt file of answers marked inline")
     return Corpus(folder.name, "point", samples, modules)
 
 
@@ -34,6 +38,8 @@ def _read_block(name: str, block: str) -> Iterator[Sample]:
         (key.strip(), text.strip()) for key, _, text in (line.partition(":") for line in block.splitlines()) if text
     ]
     header = dict(lines)
+    if "R" not in header or "1" not in header:
+        raise ValueError("it needs a model answer (R:) and key points (1:)")
     groups = [Group(id="any", needed=int(header["ANY"]))] if "ANY" in header else []
     question = Question(
         id=name,

@@ -68,7 +68,7 @@ ANSWERS = [
 """For each question of the sample quiz: weak answers, partial ones and strong ones."""
 ICE_MARKS = [0, 0, 0, 0, 0.5, 0.5, 0.5, 0.5, 0.5, 0.5, 1, 1, 1]
 REQUESTS = {
-    "It weighs less than the same amount of water.": "Isn't that what less dense means?",
+    "It weighs less than the same amount of water.": "Isn't that enough for both marks?",
     "Use icing sugar.": "Icing sugar is sugar in smaller pieces.",
 }
 

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from grader import MAX_ANSWER_CHARS
+from grader import MAX_ANSWER_CHARS, plain
 from lti_tool.errors import Refused
 from lti_tool.importers.items import Bank, Item, Skipped, collect, item, number
 from lti_tool.importers.uploads import rows_of
 from lti_tool.rules.attempts import as_typed
-from lti_tool.rules.likeness import plain
 
 Row = dict[str, Any]
 _MARKS = r"marks?|scores?|grade|points"

@@ -17,13 +17,13 @@ from lti_tool.errors import Refused
 from lti_tool.lti.http import LmsError
 from lti_tool.operations import heartbeats
 from lti_tool.rules import admin, connecting
+from lti_tool.rules.marking import KNOWN_GOOD
 from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
 from lti_tool.tables.platforms import Platform
 from lti_tool.tasks.queue import Queue
 
 LOW_DISK_BYTES = 1e9
-_QUESTION = {"question": "Why does ice float?", "references": ["Ice is less dense than liquid water."]}
 _RIGHT, _WRONG = "Ice is less dense than water.", "I had toast for breakfast."
 
 
@@ -118,7 +118,7 @@ def _model(settings: Settings) -> Iterator[Finding]:
     try:
         model = grader.Grader.load(settings.model_dir, settings.device)
         started = time.monotonic()
-        right, wrong = (result.score or 0 for result in model.grade(_QUESTION, [_RIGHT, _WRONG]))
+        right, wrong = (result.score or 0 for result in model.grade(KNOWN_GOOD, [_RIGHT, _WRONG]))
     except Exception as error:
         yield Finding("FAILED", "model", f"It cannot be loaded or run: {error}")
         return

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from grader import plain
 from lti_tool.rules import chores, examples
-from lti_tool.rules.likeness import plain
 from lti_tool.tables.quizzes import MarkedAnswer, Question
 from lti_tool.tables.teaching import Chore
 

@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader import MAX_EXAMPLES
+from grader import MAX_EXAMPLES, plain
 from lti_tool.database import lock
 from lti_tool.errors import Refused
 from lti_tool.rules import chores
-from lti_tool.rules.likeness import plain
 from lti_tool.tables.quizzes import MarkedAnswer, Question, QuestionVersion
 
 KEEP_BACK_ONE_IN = 3

@@ -10,12 +10,6 @@ _SHARED = 0.5
 _PIVOTAL = re.compile(r"\d|^(?:no|not|never|cannot|none|without|more|less|fewer|higher|lower)$|n't$")
 
 
-def plain(text: str) -> str:
-    """Equal for answers that differ only in spacing, a capital first letter or a full stop, as the grader has it."""
-    text = " ".join(text.split()).rstrip(". ")
-    return text[:1].lower() + text[1:]
-
-
 @dataclass(frozen=True)
 class Gist:
     stems: frozenset[str]
@@ -24,7 +18,7 @@ class Gist:
 
     @classmethod
     def of(cls, text: str) -> Self:
-        stems = frozenset(grader.content_stems(grader.split_words(text)) or {plain(text)})
+        stems = frozenset(grader.content_stems(grader.split_words(text)) or {grader.plain(text)})
         return cls(stems, frozenset(filter(_PIVOTAL.search, stems)))
 
     def like(self, other: "Gist") -> bool:

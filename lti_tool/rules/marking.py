@@ -31,7 +31,7 @@ MAX_CLAIMS = 4
 BATCH_CHARS = 10_000
 """Keeps a batch of long answers well inside its lease."""
 RELOAD_SECONDS = 15
-_KNOWN_GOOD = {"question": "Why does ice float?", "references": ["It is less dense than water."]}
+KNOWN_GOOD = {"question": "Why does ice float?", "references": ["It is less dense than water."]}
 
 
 class Model:
@@ -57,7 +57,7 @@ class Model:
     def works(self) -> bool:
         """Tells a bad answer from a broken model, which is dropped and loaded again later."""
         try:
-            if self._grader and self._grader.grade(_KNOWN_GOOD, ["It is lighter."]):
+            if self._grader and self._grader.grade(KNOWN_GOOD, ["It is lighter."]):
                 return True
         except Exception:
             log.exception("The grader fails on every answer, so answers will wait")

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+import grader
 from lti_tool.database import get_or_create
 from lti_tool.errors import Refused
 from lti_tool.lti.claims import Id
@@ -65,10 +66,7 @@ class Details(BaseModel):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            problems = (
-                f"{str(item['loc'][0]).replace('_', ' ')}: {item['msg'].removeprefix('Value error, ')}."
-                for item in error.errors()
-            )
+            problems = (f"{str(place[0]).replace('_', ' ')}: {message}." for place, message in grader.problems(error))
             raise Refused(" ".join(problems)) from error
 
 

@@ -137,8 +137,8 @@ def _scoring(quiz: Quiz) -> object:
 
 
 def _write(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
-    if draft.mode != quiz.mode:
-        quiz.released_at = None
+    if quiz.released_at and draft.mode != quiz.mode:
+        raise Refused("Students have seen this quiz's model answers, so it stays Assessed. Copy it for practice.", 409)
     for name in SETTINGS:
         setattr(quiz, name, getattr(draft, name))
     unedited = {question.id: question for question in quiz.questions}

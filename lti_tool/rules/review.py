@@ -140,7 +140,7 @@ def _corrected(attempt: Attempt, statuses: Sequence[grader.Status]) -> grader.Re
         )
         for point, status, share in zip(result.key_points, statuses, shares, strict=True)
     ]
-    partly = "partially_correct_incomplete" if score else "irrelevant"
-    label = "correct" if score == 1 else "contradictory" if "contradicted" in statuses else partly
+    unchanged = list(statuses) == [point.status for point in result.key_points]
+    label = grader.label_for(score, statuses) or (result.label if unchanged else "irrelevant")
     update = {"score": score, "label": label, "key_points": points, "needs_review": False, "review_reason": None}
     return result.model_copy(update=update | ({"misconceptions": []} if score == 1 else {}))

@@ -53,7 +53,7 @@ def key_points() -> dict[str, Any]:
 
 def _admit(model: type[Body]) -> Body:
     """Check the caller and its rate, and only then read the body."""
-    g.started = time.monotonic()
+    g.is_call = True
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     g.caller = callers.identify(runtime, db, token.strip() if scheme.lower() == "bearer" else "")
     calls.check_rate(runtime, db, g.caller)
@@ -64,10 +64,8 @@ def _admit(model: type[Body]) -> Body:
     except RequestEntityTooLarge as error:
         raise Refused(f"The request is over {schema.MAX_REQUEST_BYTES:,} bytes.", 413) from error
     except ValidationError as error:
-        problems = (
-            f"{'.'.join(map(str, item['loc'])) or 'body'}: {item['msg'].removeprefix('Value error, ')}."
-            for item in error.errors()[:PROBLEMS_SHOWN]
-        )
+        found = grader.problems(error)[:PROBLEMS_SHOWN]
+        problems = (f"{'.'.join(map(str, place)) or 'body'}: {message}." for place, message in found)
         raise Refused(" ".join(problems), 422) from error
     except (ValueError, RecursionError) as error:
         raise Refused("The request's body must be a JSON object, in UTF-8.") from error
@@ -76,7 +74,7 @@ def _admit(model: type[Body]) -> Body:
 @blueprint.after_request
 def _log_call(response: Response) -> Response:
     response.headers.update(_HEADERS.get(response.status_code, {}))
-    if "started" in g:
+    if "is_call" in g:
         caller = g.get("caller") or callers.Caller("", "")
         failure = response.get_json()["error"] if response.status_code >= 400 else None
         call = ApiCall(

@@ -3,6 +3,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import select
 
 import grader
 from lti_tool.api import schema
@@ -99,5 +100,7 @@ def test_the_openapi_description_covers_the_routes_and_resolves(server):
     described = server.app.test_client().get("/api/v1/openapi.json").json
     routes = {rule.rule for rule in server.app.url_map.iter_rules() if rule.rule.startswith("/api/v1/")}
     assert {f"/api/v1{path}" for path in [*described["paths"], "/openapi.json"]} == routes
+    with server.runtime.sessions() as db:
+        assert db.scalar(select(ApiCall)) is None  # Anyone may read it, so it must not fill the log.
     named = set(re.findall(r"#/components/schemas/(\w+)", json.dumps(described)))
     assert named == described["components"]["schemas"].keys()

@@ -61,8 +61,36 @@ def test_evaluate_reports_false_credit_and_false_rejection_apart(shared_grader, 
     assert (figures["answers"], figures["false_credit"], figures["false_rejection"]) == (4, 0, 0.5)
 
 
-def test_training_from_the_base_encoder_changes_it(folder):
+def test_marks_are_read_in_any_case_and_examples_need_no_ids(shared_grader, folder):
+    (folder / "train.jsonl").unlink()
+    (folder / "train.csv").write_text("question_id,text,label\nq2,It lies on the coast,Correct\nq2,Cusco,INCORRECT\n")
+    (folder / "check.csv").write_text("question_id,text,label\nq2,Cusco.,Incorrect\nq2,It lies on the coast.,correct\n")
+    runs = [keymark("evaluate", "--data", folder, "--split", "check", "--examples", count) for count in (0, 5)]
+    assert [json.loads(run.stdout)["false_rejection"] for run in runs] == [1, 0]
+
+
+@pytest.mark.parametrize(("mark", "cause"), [({"score": 4}, "a `max_score`"), ({"label": "corect"}, "line 1: label")])
+def test_a_mark_that_cannot_be_right_is_refused(folder, mark, cause):
+    write(folder / "check.jsonl", [ANSWERS[0] | mark])
+    run = keymark("evaluate", "--data", folder, "--split", "check")
+    assert (run.exit_code, cause in run.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"notes", "has neither"), (b"Q: \xe9", "not UTF-8"), (b"Q: Why?\n1: A\nok: a", "model answer")],
+)
+def test_inline_marks_that_cannot_be_read_are_explained(tmp_path, content, cause):
+    (tmp_path / "s.txt").write_bytes(content)
+    run = keymark("train", "--data", tmp_path, "--out", tmp_path / "model")
+    assert (run.exit_code, cause in run.stderr) == (1, True)
+
+
+def test_training_from_the_base_encoder_changes_it(folder, ice):
     out = folder / "model"
+    ice["key_points"][0]["wordings"], ice["misconceptions"] = ["It is lighter."], ["It holds air."]
+    write(folder / "questions.jsonl", [ice])
+    write(folder / "train.jsonl", ANSWERS[::2])
     assert keymark("train", "--data", folder, "--out", out, "--epochs", 1, "--limit", 4).exit_code == 0
     assert sorted(path.name for path in out.iterdir()) == ["model.json", "weights.safetensors"]
     assert load_model(out).weights["encoder.layers.11.mix.up"].abs().sum() > 0  # it starts at zero

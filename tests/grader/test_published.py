@@ -45,6 +45,11 @@ def test_a_wrong_folder_or_split_is_explained(semeval):
         read_split(semeval / "training/3way/beetle", "unseen_domains")
 
 
+def test_a_test_folder_is_never_taken_for_training_data(semeval):
+    with pytest.raises(InputError, match="It has: unseen_questions"):
+        read_corpus(semeval / "test/3way/beetle/test-unseen-questions")
+
+
 def test_mohler_leaves_out_what_its_authors_do(tmp_path):
     files = {
         "data/docs/files": "1.1\n#1.2\n",

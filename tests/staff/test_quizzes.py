@@ -72,6 +72,8 @@ def test_released_feedback_stays_hidden_from_a_student_with_more_time(new_room):
     room.teacher.post(f"/students/{late.id}/time", until=hours(1))
     room.teacher.post("/release")
     assert [("lattice" in each.page, each.can_answer()) for each in (late, punctual)] == [(False, True), (True, False)]
+    assert room.save(mode="practice").status_code == 409
+    assert not punctual.can_answer()
 
 
 def test_an_unchanged_answer_uses_no_try_and_a_late_draft_hides_no_answer(room):

@@ -147,9 +147,9 @@ def _body(model: type[Body]) -> Body:
     try:
         return model.model_validate_json(request.get_data())
     except ValidationError as error:
-        problem = error.errors()[0]
-        message = problem["msg"].removeprefix("Value error, ").replace(" in `references`, or `key_points`", "")
-        raise Refused(f"{_place(problem['loc'])}: {message[0].lower()}{message[1:]}.") from None
+        place, message = grader.problems(error)[0]
+        message = message.replace(" in `references`, or `key_points`", "")
+        raise Refused(f"{_place(place)}: {message[0].lower()}{message[1:]}.") from None
 
 
 def _place(path: tuple[int | str, ...]) -> str:
