@@ -10,8 +10,8 @@ import re
 import resource
 import tempfile
 import time
-from collections import Counter
-from contextlib import ExitStack, closing
+from collections import Counter, defaultdict
+from contextlib import ExitStack, closing, nullcontext
 from itertools import cycle
 from pathlib import Path
 from random import Random
@@ -66,6 +66,7 @@ class Hall:
         }
         self.launch_times: list[float] = []
         self.seen: Counter[str] = Counter()
+        self._polling: dict[Visitor, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     def starts(self) -> int:
         return self.marker.log.read_text().count("The grader is ready")
@@ -100,10 +101,12 @@ class Hall:
         start, queued = time.perf_counter(), False
         try:
             card = await self._ask(tab, f"/questions/{question}/answer", urlencode({"text": text}))
-            while wait := re.search(r'data-wait="(\d+)"', card):
-                queued |= "queued" in card.lower()
-                await asyncio.sleep(int(wait[1]) / 1000)
-                card = await self._ask(tab, f"/questions/{question}")
+            replied = time.perf_counter()
+            async with self._polling[tab] if "data-wait" in card else nullcontext():
+                while wait := re.search(r'data-wait="(\d+)"', card):
+                    queued |= "queued" in card.lower()
+                    await asyncio.sleep(replied + int(wait[1]) / 1000 - time.perf_counter())
+                    card, replied = await self._ask(tab, f"/questions/{question}"), time.perf_counter()
         except OSError:
             self.seen["errors"] += 1
         self.seen["shown_queued"] += queued

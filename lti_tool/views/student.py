@@ -20,8 +20,10 @@ blueprint = launch_blueprint("student", "student", "staff")
 LINGER_SECONDS = 1
 SLOW_SECONDS = 5
 """After this long the student is told that the answer is safe and will be marked later."""
-SECONDS_PER_ANSWER = 0.025
-"""About the least that two cores need."""
+LINGER_BEHIND = 16
+"""With more answers than this ahead, the mark will not come in time."""
+SHORT_ANSWER_SECONDS, LONG_ANSWER_SECONDS = 0.025, 0.25
+"""About what two cores need for each."""
 LONGEST_WAIT_SECONDS = 60
 UNCHANGED = "That is the same as your last answer, so it did not use a try."
 
@@ -141,7 +143,7 @@ def _waiting_places(runtime: Runtime) -> threading.Semaphore:
 def _linger(attempt: Attempt) -> bool:
     """Wait a moment for the mark, to save a round trip. Only a quarter of the web threads ever do; the rest poll."""
     places = runtime.part(_waiting_places)
-    if is_slow(attempt) or not places.acquire(blocking=False):
+    if is_slow(attempt) or queue_ahead(attempt) > LINGER_BEHIND or not places.acquire(blocking=False):
         return False
     try:
         deadline = time.monotonic() + LINGER_SECONDS
@@ -171,9 +173,13 @@ def queue_ahead(attempt: Attempt) -> int:
 
 @blueprint.app_template_global()
 def poll_wait(attempt: Attempt) -> int:
-    """Milliseconds until the page asks again. A crowd that asked often would take the processor from the marking."""
-    waited = min((now() - attempt.submitted_at).total_seconds() / 4, 3)
-    return round(1000 * min(max(0.05, waited, queue_ahead(attempt) * SECONDS_PER_ANSWER), LONGEST_WAIT_SECONDS))
+    """Milliseconds until the page asks again. A crowd that asked often would starve the marking that it waits for.
+
+    It first supposes that the answers ahead are short, and the longer it has waited, the longer it supposes they are.
+    """
+    ahead, waited = queue_ahead(attempt), (now() - attempt.submitted_at).total_seconds()
+    seconds = max(0.05, ahead * SHORT_ANSWER_SECONDS, min(waited / 4, 3 + ahead * LONG_ANSWER_SECONDS))
+    return round(1000 * min(seconds, LONGEST_WAIT_SECONDS))
 
 
 blueprint.add_app_template_global(feedback.on_attempt, "feedback_on")

@@ -21,14 +21,21 @@ function show(card, reply) {
   return fresh;
 }
 
-async function poll(card) {
-  for (let failed = false; card.dataset.poll; ) {
-    await pause(Math.max(card.dataset.wait, failed ? 3000 : 0));
-    const reply = await ask(card.dataset.poll);
-    failed = Boolean(reply.error);
-    if (!reply.error) card = show(card, reply);
-    else if (reply.status < 500) return void (card.querySelector(".problem").textContent = reply.error);
-  }
+// Answers are marked in the order sent, so a page asks about one at a time, however many are waiting.
+let polling = Promise.resolve();
+
+function poll(card) {
+  let due = Date.now() + Number(card.dataset.wait);
+  const untilMarked = async () => {
+    while (card.dataset.poll) {
+      await pause(due - Date.now());
+      const reply = await ask(card.dataset.poll);
+      if (!reply.error) card = show(card, reply);
+      else if (reply.status < 500) return void (card.querySelector(".problem").textContent = reply.error);
+      due = Date.now() + Math.max(card.dataset.wait, reply.error ? 3000 : 0);
+    }
+  };
+  polling = polling.then(untilMarked, untilMarked);
 }
 
 document.addEventListener("submit", async (event) => {
