@@ -74,7 +74,7 @@ def semeval_rows(bench: Bench, results: Results, way: str) -> Iterator[list[str]
     for row, name in SEMEVAL_ROWS.items():
         columns = zip(SEMEVAL, truths, PANDEY[way].get(row, [None] * len(SEMEVAL)), strict=True)
         cells = [
-            cell([weighted_f1(truth, result[split], way) for result in results[corpus, row]], theirs)
+            cell([weighted_f1(truth, result.get(way, result)[split], way) for result in results[corpus, row]], theirs)
             for (corpus, split), truth, theirs in columns
         ]
         yield [name, *cells, stood_in(bench, row)]
@@ -122,7 +122,7 @@ def plot_confusion(bench: Bench, results: Results) -> None:
             ConfusionMatrixDisplay.from_predictions(labels(bench, corpus, split), ours, labels=LABELS, **look)
             axes.set(title=row, xlabel="The model's label", ylabel=f"{corpus}, {split.replace('_', ' ')}")
             axes.label_outer()
-    figure.savefig(DOCS / "images/confusion.png", dpi=90)
+    figure.savefig(DOCS / "images/confusion.png", dpi=90, bbox_inches="tight")
 
 
 def write_report(bench: Bench, results: Results) -> None:

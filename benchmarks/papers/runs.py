@@ -1,14 +1,13 @@
 """Every run of the comparison. A run returns its predictions for each test split: labels, or on Mohler scores."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from random import Random
-from statistics import fmean
 from typing import Any
 
 import torch
+from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from grader import Grader, content_stems, read_table, split_words
@@ -85,12 +84,6 @@ class Run:
         return [result.score or 0 if self.scored else str(result.label) for result in results]
 
 
-def constant(bench: Bench, run: Run, _seed: int) -> Predictions:
-    truth = run.truth(bench.split(run.corpus, "train"))
-    guess = fmean(truth) if run.scored else Counter(truth).most_common(1)[0][0]
-    return bench.on_tests(run, lambda data: [guess] * len(data.answers))
-
-
 def _overlaps(data: Dataset) -> list[list[float]]:
     """Stems shared with the best reference, as a share of each side's, with and without the question's own."""
     rows = []
@@ -105,10 +98,25 @@ def _overlaps(data: Dataset) -> list[list[float]]:
     return rows
 
 
-def word_overlap(bench: Bench, run: Run, _seed: int) -> Predictions:
+def _baseline(bench: Bench, run: Run, estimator: Any) -> Predictions:
+    """For labels it is fitted twice, and the predictions of the 2-way fit are kept under "2way"."""
     training = bench.split(run.corpus, "train")
-    line = (Ridge() if run.scored else LogisticRegression(max_iter=1000)).fit(_overlaps(training), run.truth(training))
-    return bench.on_tests(run, lambda data: line.predict(_overlaps(data)).tolist())
+
+    def fitted(truth: list) -> Predictions:
+        estimator.fit(_overlaps(training), truth)
+        return bench.on_tests(run, lambda data: estimator.predict(_overlaps(data)).tolist())
+
+    truth = run.truth(training)
+    two_way = [label if label == "correct" else "incorrect" for label in truth]
+    return fitted(truth) | ({} if run.scored else {"2way": fitted(two_way)})
+
+
+def constant(bench: Bench, run: Run, _seed: int) -> Predictions:
+    return _baseline(bench, run, DummyRegressor() if run.scored else DummyClassifier())
+
+
+def word_overlap(bench: Bench, run: Run, _seed: int) -> Predictions:
+    return _baseline(bench, run, Ridge() if run.scored else LogisticRegression(max_iter=1000))
 
 
 def paper_model(bench: Bench, run: Run, seed: int) -> Predictions:

@@ -85,7 +85,7 @@ class SentenceEncoder(Paragraphs):
 class ParagraphVectors(Paragraphs):
     """Doc2vec, as a distributed bag of words. Only arrays are stored, since gensim's own files are pickles."""
 
-    schedule = Schedule(epochs=40, learning_rate=0.025)
+    schedule = Schedule(epochs=200, learning_rate=0.025)
     _WIDTH = 300
 
     def __init__(self, card: Card) -> None:
