@@ -30,6 +30,8 @@ def _plain_errors() -> Iterator[None]:
 
     try:
         yield
+    except BrokenPipeError:  # as after `| head`; click ends quietly on it
+        raise
     except (InputError, OSError) as error:
         raise click.ClickException(str(error)) from None
 

@@ -81,13 +81,9 @@ def read_answers(path: Path, questions: dict[str, Question], model: type[A]) -> 
 def read_split(folder: Path, split: str) -> Dataset:
     """Also reads the SemEval and Mohler corpora as their authors publish them."""
     if published := read_published(folder, split):
-        questions = [parse(SetQuestion, record, str(folder)) for record in published.questions]
+        asked = [parse(SetQuestion, record, str(folder)) for record in published.questions]
         answers = [parse(MarkedAnswer, record, str(folder)) for record in published.answers]
-        return Dataset({question.id: question for question in questions}, answers)
-    return _read_own(folder, split)
-
-
-def _read_own(folder: Path, split: str) -> Dataset:
+        return Dataset({question.id: question for question in asked}, answers)
     paths = {path.stem: path for path in sorted(folder.iterdir()) if path.suffix in (".jsonl", ".csv", ".xlsx")}
     for name in ("questions", split):
         if name not in paths:
