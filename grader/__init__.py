@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from grader.errors import InputError, explain, problems
 from grader.files import read_table
-from grader.key_points import Rubric, derive_key_points
+from grader.key_points import derive_key_points
 from grader.schema import (
     MAX_ANSWER_CHARS,
     MAX_EXAMPLES,
@@ -22,10 +22,12 @@ from grader.schema import (
     KeyPoint,
     Label,
     Misconception,
+    Part,
     PointResult,
     Question,
     Reference,
     Result,
+    Rubric,
     Span,
     Status,
 )
@@ -50,6 +52,7 @@ __all__ = [
     "KeyPoint",
     "Label",
     "Misconception",
+    "Part",
     "PointResult",
     "Question",
     "Reference",

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from grader.key_points import Rubric
 from grader.models.saca import CONTRADICTED, COVERED, EXTRA_CLAIM, MISSING, NON_DOMAIN, PARTLY
 from grader.outcomes import Layout
-from grader.schema import Label, ReviewReason, Status
+from grader.schema import Label, ReviewReason, Rubric, Status
 from grader.scoring import Share, label_for, tally
 
 _SCORE_DOUBT = 0.3
@@ -75,7 +74,7 @@ def decide(
     for rubric in rubrics:
         own = rows[first : first + len(rubric.key_points)]
         statuses = [_status(row) for row in own]
-        score, shares = tally(rubric.key_points, rubric.groups, statuses)
+        score, shares = tally(rubric, statuses)
         # Among equal scores: a contradiction must be shown; then the rubric that the answer came nearest to.
         nearness = sum(row[COVERED] + row[PARTLY] / 2 for row in own) / len(own)
         options.append(

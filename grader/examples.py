@@ -11,10 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from grader.key_points import Rubric
 from grader.models.saca import CONTRADICTED, COVERED, MISSING, PARTLY
 from grader.outcomes import VERDICTS, Mark, Marks, minimise
-from grader.schema import Example, Label
+from grader.schema import Example, Label, Rubric
 from grader.scoring import tally
 
 
@@ -68,9 +67,7 @@ def _points_for(rubrics: Sequence[Rubric], logits: Tensor, score: float, labels:
         count = len(rubric.key_points)
         likeliest = logits[first : first + count].softmax(1)[:, COVERED].argsort(descending=True).tolist()
         for covered in (likeliest[:size] for size in range(count + 1)):
-            earned, _ = tally(
-                rubric.key_points, rubric.groups, ["covered" if n in covered else "missing" for n in range(count)]
-            )
+            earned, _ = tally(rubric, ["covered" if n in covered else "missing" for n in range(count)])
             if earned < 1:
                 options.append((abs(earned - score), {first + place for place in covered}))
         first += count

@@ -77,7 +77,7 @@ class Judge:
     def propose(self) -> list[list[PointResult]]:
         proposals, place = [], 0
         for rubric in self._rubrics:
-            _, shares = tally(rubric.key_points, rubric.groups, ["missing"] * len(rubric.key_points))
+            _, shares = tally(rubric, ["missing"] * len(rubric.key_points))
             rows = enumerate(zip(rubric.key_points, shares, strict=True), place)
             proposals.append(
                 [self._point(index, point.text, "missing", share, [], []) for index, (point, share) in rows]

@@ -1,9 +1,8 @@
 """Derives key points from a bare model answer: its list items, or its sentences and their clauses."""
 
 import re
-from dataclasses import dataclass
 
-from grader.schema import MAX_KEY_POINTS, Group, KeyPoint, Question
+from grader.schema import MAX_KEY_POINTS, Group, KeyPoint, Part, Question, Rubric
 from grader.text.words import content_stems, split_words
 
 _COUNTS = {"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
@@ -35,20 +34,11 @@ _WRAPPED = re.compile(r"(?<=[^\n]{50})([a-z,]) ?\r?\n(?=[a-z]+\b(?![.)]))")  # a
 _LONGEST_NAME = 5
 
 
-@dataclass(frozen=True)
-class Rubric:
-    """One way to earn full marks: the teacher's key points, or those derived from one model answer."""
-
-    key_points: list[KeyPoint]
-    groups: list[Group]
-    reference: int | None
-
-
 def derive_key_points(question: Question) -> list[Rubric]:
     """The teacher's key points if there are any; else a rubric for each model answer."""
-    if question.key_points:
-        return [Rubric(question.key_points, question.groups, None)]
-    return [_derive(question.question, reference.text, index) for index, reference in enumerate(question.references)]
+    return question.rubrics or [
+        _derive(question.question, reference.text, index) for index, reference in enumerate(question.references)
+    ]
 
 
 def _derive(question: str, reference: str, index: int) -> Rubric:
@@ -76,7 +66,13 @@ def _derive(question: str, reference: str, index: int) -> Rubric:
         KeyPoint(text=_tidy(text), group="any" if groups and position >= fixed else None)
         for position, text in enumerate(texts)
     ]
-    return Rubric(points, groups, index)
+    found = [(reference.find(text), text, place) for place, text in enumerate(texts)]
+    parts = [
+        Part(start=start, end=start + len(text), role="point", text=points[place].text, point=place)
+        for start, text, place in found
+        if start >= 0
+    ]
+    return Rubric(key_points=points, groups=groups, reference=index, parts=parts)
 
 
 def _cuts(pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:

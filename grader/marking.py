@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from grader.decisions import Calibration
 from grader.judging import Judge
+from grader.key_points import derive_key_points
 from grader.models.base import base_tokenizer, base_weights
 from grader.models.folder import SHIPPED, load_model
 from grader.models.running import CpuRunner, Runner, choose_device
@@ -67,6 +68,11 @@ class Grader:
                 bar.update(len(results) - bar.n)
         return results
 
+    def read(self, question: Question | Mapping[str, Any]) -> Question:
+        """The question with its bare model answers read into `derived`. Store that, and its marking stays put."""
+        asked = Question.model_validate(question)
+        return asked if asked.rubrics else asked.model_copy(update={"derived": derive_key_points(asked)})
+
     def propose(self, question: Question | Mapping[str, Any]) -> list[list[PointResult]]:
         """Each rubric's key points, with their key terms and worth, as they stand before any answer."""
         return self._judge(question).propose()
@@ -76,7 +82,7 @@ class Grader:
         return self._judge(question).align(Answer(text=text))
 
     def _judge(self, question: Question | Mapping[str, Any]) -> Judge:
-        return self._judges(Question.model_validate(question).model_dump_json())
+        return self._judges(self.read(question).model_dump_json())
 
     def _prepare(self, question_json: str) -> Judge:
         question = Question.model_validate_json(question_json)

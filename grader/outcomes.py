@@ -12,15 +12,14 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from grader.key_points import Rubric
 from grader.models.inputs import pad
 from grader.models.saca import CONTRADICTED, COVERED, MISSING, PARTLY
-from grader.schema import Label
+from grader.schema import Label, Rubric
 from grader.scoring import pools, tally
 
 _TINY = 1e-5
 _COLUMNS = {"correct": 0, "partially_correct_incomplete": 1, "contradictory": 2, "irrelevant": 3, "non_domain": 3}
-VERDICTS = {"covered": (COVERED,), "missing": (PARTLY, MISSING), "contradicted": (CONTRADICTED,)}
+VERDICTS = {"covered": (COVERED,), "partly": (PARTLY,), "missing": (PARTLY, MISSING), "contradicted": (CONTRADICTED,)}
 Verdicts = tuple[int, ...]
 """The verdicts that would be right for a key point; empty when that is not known."""
 
@@ -45,7 +44,7 @@ class Layout:
                     members.append([len(worth) + index for index in indices])
                     needed.append(count)
                 rubric_pools.append(range(first_pool, len(members)))
-                _, shares = tally(rubric.key_points, rubric.groups, ["missing"] * len(rubric.key_points))
+                _, shares = tally(rubric, ["missing"] * len(rubric.key_points))
                 worth += [share.worth for share in shares]
         self.members, self.pools, self.rubrics = (
             pad(rows, -1).to(device) for rows in (members, rubric_pools, answer_rubrics)

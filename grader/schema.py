@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
@@ -11,10 +11,10 @@ MAX_KEY_POINTS = 30
 MAX_REFERENCES = 20
 MAX_EXAMPLES = 500
 MAX_RUBRIC_CHARS = 10_000
-"""All that an answer is compared with, together: it is read in one pass."""
+"""All that an answer is compared with, together."""
 
 Label = Literal["correct", "partially_correct_incomplete", "contradictory", "irrelevant", "non_domain"]
-Status = Literal["covered", "missing", "contradicted"]
+Status = Literal["covered", "partly", "missing", "contradicted"]
 ReviewReason = Literal[
     "unsure",
     "extra_claim",  # full marks, but beside a false claim or surplus guesses
@@ -27,6 +27,7 @@ Span = tuple[int, int]
 """Start and end, in code points."""
 
 Wording = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ANSWER_CHARS)]
+Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 
 
 class Record(BaseModel):
@@ -48,6 +49,15 @@ class KeyPoint(Record):
     """Other ways to say it. Covering any of them covers the point."""
     tolerance: float | None = Field(default=None, ge=0)
     """How far the first quantity in `text` may be out, in its own unit."""
+    key_terms: list[Term] = Field(default=[], max_length=10)
+    """The words of `text` that carry the mark, in place of those that Keymark would choose."""
+    exact: list[Term] = Field(default=[], max_length=10)
+    """Terms that the answer must hold, spelt just so."""
+    rejected: list[Wording] = Field(default=[], max_length=10)
+    """Statements that cost the point."""
+    units_required: bool = False
+    all_or_nothing: bool = False
+    """Made only in part, it earns nothing."""
 
 
 class Misconception(Record):
@@ -62,6 +72,52 @@ class Group(Record):
 
     id: str
     needed: int = Field(ge=1)
+
+
+class Part(Record):
+    """A stretch of a model answer, and what it was read as."""
+
+    start: int = Field(ge=0)
+    end: int = Field(ge=0)
+    role: Literal["point", "wording", "rejected", "aside"]
+    text: str
+    """As it would stand alone, which may take a subject from earlier in the sentence."""
+    point: int | None = None
+    """The key point that it is, rewords or costs."""
+
+
+class Rubric(Record):
+    """One way to earn full marks: the teacher's key points, or those read from one model answer."""
+
+    key_points: list[KeyPoint] = Field(min_length=1, max_length=MAX_KEY_POINTS)
+    groups: list[Group] = []
+    ordered: bool = False
+    all_or_nothing: bool = False
+    reference: int | None = None
+    parts: list[Part] = []
+    unsure: bool = False
+    """The model answer could well be read another way, so its author should look."""
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        _check_groups(self.key_points, self.groups)
+        return self
+
+
+def _check_groups(points: list[KeyPoint], groups: list[Group]) -> None:
+    needed = {group.id: group.needed for group in groups}
+    if len(needed) < len(groups):
+        raise ValueError("two groups have the same id")
+    sizes = Counter(point.group for point in points if point.group is not None)
+    if unknown := sizes.keys() - needed.keys():
+        raise ValueError(f"a key point names the group {min(unknown)!r}, which is not in `groups`")
+    for name, count in needed.items():
+        if sizes[name] < count:
+            raise ValueError(f"group {name!r} needs {count} key points but has {sizes[name]}")
+
+
+def _length(points: list[KeyPoint]) -> int:
+    return sum(len(text) for point in points for text in (point.text, *point.wordings, *point.rejected))
 
 
 class Example(Record):
@@ -85,10 +141,16 @@ class Question(Record):
     references: list[Reference] = Field(default=[], max_length=MAX_REFERENCES)
     key_points: list[KeyPoint] = Field(default=[], max_length=MAX_KEY_POINTS)
     groups: list[Group] = []
+    ordered: bool = False
+    """The key points must come in their order."""
+    all_or_nothing: bool = False
+    """Anything short of full marks earns nothing."""
+    derived: list[Rubric] = Field(default=[], max_length=MAX_REFERENCES)
+    """What `Grader.read` made of each model answer. Marking uses it as it stands, unless there are `key_points`."""
     misconceptions: list[Misconception] = Field(default=[], max_length=MAX_KEY_POINTS)
     examples: list[Example] = Field(default=[], max_length=MAX_EXAMPLES)
 
-    @field_validator("references", "key_points", "groups", "misconceptions", "examples", mode="before")
+    @field_validator("references", "key_points", "groups", "derived", "misconceptions", "examples", mode="before")
     @classmethod
     def _allow_null_and_bare_text(cls, items: object) -> object:
         if isinstance(items, list):
@@ -99,35 +161,38 @@ class Question(Record):
     def _is_markable(self) -> Self:
         if not self.references and not self.key_points:
             raise ValueError("a question needs a model answer in `references`, or `key_points`")
-        compared: list[Reference | KeyPoint | Misconception] = [
-            *(self.key_points or self.references),
-            *self.misconceptions,
-        ]
-        wordings = [wording for point in self.key_points for wording in point.wordings]
-        if sum(len(each.text) for each in compared) + sum(map(len, wordings)) > MAX_RUBRIC_CHARS:
+        if self.derived and [rubric.reference for rubric in self.derived] != list(range(len(self.references))):
+            raise ValueError("`derived` must hold one rubric for each model answer, in order")
+        stated = _length(self.key_points) or sum(len(reference.text) for reference in self.references)
+        if stated + sum(len(each.text) for each in self.misconceptions) > MAX_RUBRIC_CHARS:
             raise ValueError(f"the key points or model answers come to more than {MAX_RUBRIC_CHARS:,} characters")
-        needed = {group.id: group.needed for group in self.groups}
-        if len(needed) < len(self.groups):
-            raise ValueError("two groups have the same id")
-        sizes = Counter(point.group for point in self.key_points if point.group is not None)
-        if unknown := sizes.keys() - needed.keys():
-            raise ValueError(f"a key point names the group {min(unknown)!r}, which is not in `groups`")
-        for name, count in needed.items():
-            if sizes[name] < count:
-                raise ValueError(f"group {name!r} needs {count} key points but has {sizes[name]}")
+        # Points read from a model answer may repeat their subject, so they can outgrow it.
+        if sum(_length(rubric.key_points) for rubric in self.derived) > 2 * MAX_RUBRIC_CHARS:
+            raise ValueError(f"`derived` comes to more than {2 * MAX_RUBRIC_CHARS:,} characters")
+        _check_groups(self.key_points, self.groups)
         for example in self.examples:
             if example.points is not None and len(example.points) != len(self.key_points):
                 raise ValueError("an example's `points` must hold one status for each of `key_points`")
         return self
 
     @property
+    def rubrics(self) -> list[Rubric]:
+        """The ways to earn full marks. There are none until bare model answers have been read."""
+        own = [Rubric(key_points=self.key_points, groups=self.groups)] if self.key_points else self.derived
+        rules = {name: True for name in ("ordered", "all_or_nothing") if getattr(self, name)}
+        return [rubric.model_copy(update=rules) for rubric in own]
+
+    @property
     def version(self) -> str:
         """Changes whenever anything that can change a mark does."""
-        content = self.model_dump(
-            include=set(Question.model_fields),  # a subclass's fields change no mark
-            exclude_defaults=True,
-            exclude={"id": True, "key_points": {"__all__": {"hint"}}, "misconceptions": {"__all__": {"feedback"}}},
-        )
+        unmarked: dict[str, Any] = {
+            "id": True,
+            "key_points": {"__all__": {"hint"}},
+            "derived": {"__all__": {"parts", "unsure"}},
+            "misconceptions": {"__all__": {"feedback"}},
+        }
+        # A subclass's fields change no mark.
+        content = self.model_dump(include=set(Question.model_fields), exclude_defaults=True, exclude=unmarked)
         return hashlib.sha256(ascii(content).encode()).hexdigest()[:12]
 
 
@@ -141,7 +206,7 @@ class PointResult(Record):
     text: str
     status: Status
     evidence: list[Span]
-    """The student's words that cover or contradict the point, as offsets into the answer as typed."""
+    """The student's words that make or contradict the point, as offsets into the answer as typed."""
     missing_terms: list[str]
     """Key terms, in lower case, that the answer does not express. Empty when covered or not `required`."""
     key_terms: list[Span]

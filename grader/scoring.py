@@ -1,10 +1,10 @@
-"""From verdicts to a score: the weighted share of covered key points."""
+"""From verdicts to a score: the weighted share of the key points made, with half for one made in part."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from grader.schema import Group, KeyPoint, Label, Status
+from grader.schema import Group, KeyPoint, Label, Rubric, Status
 
 
 @dataclass(frozen=True)
@@ -25,35 +25,46 @@ def pools(points: Sequence[KeyPoint], groups: Sequence[Group]) -> list[tuple[lis
     return [(indices, needed.get(name, len(indices))) for name, indices in members.items()]
 
 
-def tally(points: Sequence[KeyPoint], groups: Sequence[Group], statuses: Sequence[Status]) -> tuple[float, list[Share]]:
+def credit(point: KeyPoint, status: Status) -> float:
+    return 1.0 if status == "covered" else 0.5 if status == "partly" and not point.all_or_nothing else 0.0
+
+
+def tally(rubric: Rubric, statuses: Sequence[Status]) -> tuple[float, list[Share]]:
     """The score, from 0 to 1, and each key point's share of it.
 
-    Any `needed` points of a group earn all of its marks, so they are worth the same: their mean weight.
+    The best `needed` points of a group earn its marks, so they are worth the same: their mean weight.
     """
-    weights, counted, spare = [point.weight for point in points], set(), set()
-    total = 0.0
-    for indices, needed in pools(points, groups):
+    points = rubric.key_points
+    weights = [point.weight for point in points]
+    credits = [credit(point, status) for point, status in zip(points, statuses, strict=True)]
+    spare: set[int] = set()
+    total, complete = 0.0, True
+    for indices, needed in pools(points, rubric.groups):
         if needed < len(indices):
             mean = sum(weights[index] for index in indices) / len(indices)
             for index in indices:
                 weights[index] = mean
         total += sum(weights[index] for index in indices[:needed])
-        covered = [index for index in indices if statuses[index] == "covered"][:needed]
-        counted.update(covered)
-        if len(covered) == needed:
-            spare.update(set(indices) - set(covered))
+        best = sorted(indices, key=lambda index: -credits[index])
+        if all(credits[index] == 1 for index in best[:needed]):
+            spare.update(best[needed:])
+        else:
+            complete = False
+        for index in best[needed:]:
+            credits[index] = 0.0
+    if rubric.all_or_nothing and not complete:
+        credits = [0.0] * len(points)
     shares = [
-        Share(weight / total, weight / total if index in counted else 0.0, index not in spare)
+        Share(weight / total, credits[index] * weight / total, index not in spare)
         for index, weight in enumerate(weights)
     ]
-    complete = len(counted) + len(spare) == len(points)
     return 1.0 if complete else min(round(sum(share.earned for share in shares), 6), 0.999999), shares
 
 
 def label_for(score: float, statuses: Sequence[Status]) -> Label | None:
-    """None for an answer that neither earns nor contradicts anything: verdicts alone cannot say what kind it is."""
+    """None for an answer that neither makes nor contradicts a point: verdicts alone cannot say what kind it is."""
     if score == 1:
         return "correct"
     if "contradicted" in statuses:
         return "contradictory"
-    return "partially_correct_incomplete" if score else None
+    return "partially_correct_incomplete" if score or {"covered", "partly"} & set(statuses) else None

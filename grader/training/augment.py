@@ -113,7 +113,7 @@ def whole_mark(sample: Sample) -> Mark:
     """The label that the marks on the teacher's key points amount to."""
     verdicts = sample.mark.points
     statuses: list[Status] = ["covered" if each == (COVERED,) else "missing" for each in verdicts]
-    score, _ = tally(sample.question.key_points, sample.question.groups, statuses)
+    score, _ = tally(sample.question.rubrics[0], statuses)
     if score == 1:
         return Mark(labels=("correct",))
     if (CONTRADICTED,) in verdicts:

@@ -9,8 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
 from grader.decisions import Calibration, Scaling, decide
-from grader.key_points import Rubric
 from grader.outcomes import Layout, Mark, Marks, minimise
+from grader.schema import Rubric
 
 FEWEST = 100
 """With fewer answers than this, the defaults are safer than a fit."""

@@ -13,13 +13,12 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
-from grader.key_points import Rubric
 from grader.models.encoder import Encoder
 from grader.models.inputs import Item, collate, pad
 from grader.models.saca import EXTRA_CLAIM, NON_DOMAIN, Output, SacaKi
 from grader.outcomes import Marks
 from grader.reading import Lexicon, Reader
-from grader.schema import Question
+from grader.schema import Question, Rubric
 from grader.training.augment import epoch_samples
 from grader.training.corpus import Corpus, Sample
 from grader.training.loop import Schedule, has_bfloat16, mixed_precision, optimise

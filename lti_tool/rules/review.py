@@ -132,7 +132,7 @@ def _corrected(attempt: Attempt, statuses: Sequence[grader.Status]) -> grader.Re
     result = grader.Result.model_validate(attempt.result)
     if not len(statuses) == len(result.key_points) == len(rubric.key_points):
         raise Refused("Choose a verdict for each key point.")
-    score, shares = grader.tally(rubric.key_points, rubric.groups, statuses)
+    score, shares = grader.tally(rubric, statuses)
     points = [
         point.model_copy(
             update={"status": status, "earned": share.earned, "required": share.required}

@@ -24,17 +24,27 @@ def rubrics(draw):
     )
     names = [point.group for point in points if point.group]
     groups = [Group(id=name, needed=draw(st.integers(1, names.count(name)))) for name in sorted(set(names))]
-    return Rubric(points, groups, None)
+    return Rubric(key_points=points, groups=groups)
 
 
 def test_the_score_is_the_weighted_share_covered():
     points = [KeyPoint(text="a", weight=3), KeyPoint(text="b"), KeyPoint(text="c")]
-    assert tally(points, [], ["covered", "contradicted", "missing"])[0] == 0.6
+    assert tally(Rubric(key_points=points), ["covered", "contradicted", "missing"])[0] == 0.6
+    assert tally(Rubric(key_points=points), ["partly", "covered", "missing"])[0] == 0.5
+
+
+def test_all_or_nothing_gives_no_part_marks():
+    points = [KeyPoint(text="a", all_or_nothing=True), KeyPoint(text="b")]
+    assert tally(Rubric(key_points=points), ["partly", "partly"])[0] == 0.25
+    whole = Rubric(key_points=points, all_or_nothing=True)
+    assert [tally(whole, ["covered", last])[0] for last in ("partly", "covered")] == [0, 1]
 
 
 def test_any_two_of_a_group_earn_its_marks_and_the_rest_are_not_owed():
     points = [KeyPoint(text=text, weight=weight, group="g") for text, weight in zip("abc", [1, 1, 4], strict=True)]
-    score, shares = tally(points, [Group(id="g", needed=2)], ["covered", "covered", "missing"])
+    rubric = Rubric(key_points=points, groups=[Group(id="g", needed=2)])
+    assert tally(rubric, ["partly", "partly", "covered"])[0] == 0.75
+    score, shares = tally(rubric, ["covered", "covered", "missing"])
     assert (score, [share.required for share in shares]) == (1, [True, True, False])
 
 
@@ -56,7 +66,7 @@ def test_label_score_and_points_never_disagree(rubric, seed):
 def test_the_odds_of_certain_verdicts_are_the_score(rubric, data):
     covered = [data.draw(st.booleans()) for _ in rubric.key_points]
     odds = Layout([[rubric]]).odds(torch.tensor([[each, 0, not each, 0] for each in covered]).float())
-    score, _ = tally(rubric.key_points, rubric.groups, ["covered" if each else "missing" for each in covered])
+    score, _ = tally(rubric, ["covered" if each else "missing" for each in covered])
     assert odds.score.item() == pytest.approx(score, abs=1e-4)
     assert odds.labels.sum().item() == pytest.approx(1, abs=1e-4)
     assert (odds.labels[0, 0].item() > 0.5) == (score == 1)
