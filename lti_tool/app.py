@@ -14,7 +14,7 @@ from lti_tool.errors import Refused
 from lti_tool.operations import logs
 from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
-from lti_tool.views import access, blueprints, formats
+from lti_tool.views import access, blueprints, formats, forms, receipts
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +58,7 @@ def create_app(runtime: Runtime | None = None) -> Flask:
     app.url_map.converters["int"] = _RowId
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True
     app.jinja_env.filters.update(formats.FILTERS)
+    app.jinja_env.globals.update(form_fields=forms.form_fields, page_url=forms.page_url, outcome=receipts.outcome)
     for blueprint in blueprints():
         app.register_blueprint(blueprint)
     app.teardown_appcontext(access.close_db)
@@ -100,6 +101,22 @@ def _explain(error: Exception) -> ResponseReturnValue:
     else:
         log.error("The database is unavailable: %s", getattr(error, "orig", error))
         message, status = "Keymark cannot use its database, so that may not have been saved. Try again soon.", 503
+    try:
+        return _refuse(message, status)
+    except OperationalError:  # Looking for a receipt needs the database too.
+        return _bare(message, status)
+
+
+def _refuse(message: str, status: int) -> ResponseReturnValue:
+    readable = status != 413
+    if readable and (repeat := receipts.replay()):
+        return repeat
+    if not access.from_script() and (page := forms.refused_page(message, with_values=readable)):
+        return page, status
+    return _bare(message, status)
+
+
+def _bare(message: str, status: int) -> ResponseReturnValue:
     if access.from_script():
         return {"error": message}, status
     return render_template("message.html", title="That did not work", message=message), status

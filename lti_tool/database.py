@@ -21,9 +21,11 @@ from sqlalchemy import (
     CursorResult,
     Delete,
     Engine,
+    Table,
     Update,
     create_engine,
     event,
+    inspect,
     make_url,
     select,
     text,
@@ -115,9 +117,29 @@ def upgrade(connection: Connection, target: str = "head") -> None:
     config = alembic_config()
     config.attributes["connection"] = connection
     try:
-        command.upgrade(config, target)
+        with _keeping_sequences(connection):
+            command.upgrade(config, target)
     except CommandError as error:
         raise Refused(f"This data needs a newer release of Keymark. {error}") from error
+
+
+@event.listens_for(Table, "before_create")
+def never_reuse_ids(table: Table, *_: object, **__: object) -> None:
+    """SQLite would give a deleted row's id to the next, and an open page or a worker would take one for the other.
+
+    A listener, so that it also holds when a migration rebuilds a table.
+    """
+    table.dialect_options["sqlite"]["autoincrement"] = True
+
+
+@contextmanager
+def _keeping_sequences(connection: Connection) -> Iterator[None]:
+    """A table that SQLite rebuilds forgets the ids of its deleted rows."""
+    has_any = inspect(connection).has_table("sqlite_sequence")
+    highest = connection.execute(text("SELECT name, seq FROM sqlite_sequence")).mappings().all() if has_any else []
+    yield
+    for row in highest:
+        connection.execute(text("UPDATE sqlite_sequence SET seq = :seq WHERE name = :name AND seq < :seq"), dict(row))
 
 
 def revision(connection: Connection) -> str | None:

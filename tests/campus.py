@@ -4,8 +4,10 @@ import html
 import re
 from functools import partial
 from unittest.mock import patch
+from urllib.parse import urljoin
 
 import requests
+from bs4 import BeautifulSoup
 from sqlalchemy import select
 from werkzeug.security import generate_password_hash
 
@@ -52,6 +54,21 @@ class Visitor:
     def post(self, path, script=False, **form):
         headers = {"X-Requested-With": "fetch"} if script else {}
         return self.client.post(self.base + path, data=self.form | form, headers=headers)
+
+    def follow(self, reply):
+        """The page that a post led to."""
+        return self.client.get(urljoin(self.base, reply.headers["Location"])) if reply.status_code == 303 else reply
+
+    def form_on(self, path, button):
+        """The form with this button, as a function that sends it, however often, and gives the page that follows."""
+        page = BeautifulSoup(self.get(path).text, "html.parser")
+        pressed = next(each for each in page.select("form button") if each.text.strip().startswith(button))
+        form = pressed.find_parent("form")
+        fields = {each["name"]: each.text.removeprefix("\n") for each in form.select("textarea[name]")}
+        for each in [*form.select("input[name]:is([checked], :not([type=checkbox], [type=radio]))"), pressed]:
+            fields |= {each["name"]: each.get("value", "")} if each.has_attr("name") else {}
+        url = urljoin(self.base + path, pressed.get("formaction") or form.get("action", ""))
+        return lambda **typed: self.follow(self.client.post(url, data=fields | typed))
 
     def first_page(self):
         return self.client.get(self.landing, follow_redirects=True)

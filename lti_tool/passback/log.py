@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, Row, Select, and_, func, or_, select
+from sqlalchemy import ColumnElement, Select, and_, func, or_, select
 from sqlalchemy.orm import Session, contains_eager, selectinload
 
 from lti_tool.errors import Refused
@@ -106,11 +106,11 @@ def find(db: Session, scope: Filter, delivery_id: int) -> Delivery:
     return delivery
 
 
-def cells(db: Session, chosen: Filter, ids: list[int] | None) -> Iterator[Sequence[Row]]:
-    """In chunks, the id, link and person of each cell with a matching delivery."""
-    query = chosen.apply(select(Cell.id, Cell.link_id, Cell.person_id)).distinct()
-    found = db.execute(query if ids is None else query.where(Delivery.id.in_(ids))).all()
-    return (found[start : start + CHUNK] for start in range(0, len(found), CHUNK))
+def cells(db: Session, chosen: Filter, ids: list[int] | None) -> Sequence[Cell]:
+    """Those with a matching delivery and a total to send."""
+    matching = chosen.apply(select(Delivery.cell_id))
+    matching = matching if ids is None else matching.where(Delivery.id.in_(ids))
+    return db.scalars(select(Cell).join(Delivery).where(Delivery.latest, Cell.id.in_(matching.correlate(None)))).all()
 
 
 def export(db: Session, chosen: Filter) -> Iterator[list[object]]:

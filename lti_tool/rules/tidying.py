@@ -11,6 +11,7 @@ from lti_tool.tables.admin import AdminSession
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Launch
 from lti_tool.tables.platforms import Invitation, Login, Refusal
+from lti_tool.tables.receipts import Receipt
 
 EVERY_SECONDS = 300
 EXPIRED_LAUNCH_LIFE = timedelta(days=7)
@@ -29,7 +30,7 @@ def tidy(runtime: Runtime) -> None:
         return
     schedule.next = time.monotonic() + EVERY_SECONDS
     with runtime.transaction() as db:
-        for table in (Login, Invitation, AdminSession):
+        for table in (Login, Invitation, AdminSession, Receipt):
             db.execute(delete(table).where(table.expires_at < now()))
         db.execute(delete(Launch).where(Launch.expires_at < now() - EXPIRED_LAUNCH_LIFE))
         db.execute(delete(Refusal).where(Refusal.id <= (db.scalar(select(func.max(Refusal.id))) or 0) - REFUSALS_KEPT))

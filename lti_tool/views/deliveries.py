@@ -1,11 +1,11 @@
 """The delivery log's pages. The administrator and course staff get the same ones, each within their own scope."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import ColumnElement, select
 
@@ -14,9 +14,11 @@ from lti_tool.errors import Refused
 from lti_tool.passback import compare, log, lookup, outbox
 from lti_tool.passback.causes import CAUSES
 from lti_tool.tables.courses import Link
+from lti_tool.tables.passback import Cell
 from lti_tool.tables.platforms import Platform
 from lti_tool.views.access import audit, db, runtime
-from lti_tool.views.formats import csv_download, number
+from lti_tool.views.formats import counted, csv_download, number, row_id
+from lti_tool.views.receipts import done
 
 FILTER_FIELDS = ("view", "q", "platform", "course", "activity", "student", "since", "until")
 
@@ -64,13 +66,16 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
     @blueprint.post(f"{prefix}/deliveries/resend")
     def resend() -> ResponseReturnValue:
         ids = None if request.form.get("all") else request.form.getlist("id", type=row_id)
-        resent = 0
-        for cells in log.cells(db, chosen(), ids):  # A transaction for each chunk, so as not to hold up marking.
-            resent += outbox.resend(db, [cell.id for cell in cells])
-            for cell in cells:
-                audit("Resend", person_id=cell.person_id, link_id=cell.link_id)
+        cells = log.cells(db, chosen(), ids)
+        if not cells:
+            raise Refused("No delivery matches." if ids is None else "Tick the deliveries to resend.")
+        # A transaction for each chunk, so as not to hold up marking. The first has the receipt, which stops a repeat.
+        _resend(cells[: log.CHUNK])
+        reply = done(f"Queued again: {counted(len(cells), 'score')}.", url_for(".deliveries", **_asked()))
+        for start in range(log.CHUNK, len(cells), log.CHUNK):
+            _resend(cells[start : start + log.CHUNK])
             db.commit()
-        return redirect(url_for(".deliveries", resent=resent, **_asked()), 303)
+        return reply
 
     @blueprint.get(f"{prefix}/deliveries/<int:delivery_id>")
     def delivery(delivery_id: int) -> str:
@@ -85,8 +90,8 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
         action = "Keep the gradebook's grade" if decision == "keep" else "Replace the gradebook's grade"
         scores = f"Gradebook {number(found.lms_score)}, Keymark {number(found.score)}"
         audit(action, scores, found.cell.person_id, found.cell.link_id)
-        db.commit()
-        return redirect(url_for(".delivery", delivery_id=delivery_id), 303)
+        message = "The gradebook's grade is kept." if decision == "keep" else "Keymark's grade is queued."
+        return done(message, url_for(".delivery", delivery_id=delivery_id))
 
     @blueprint.get(f"{prefix}/activities/<int:link_id>/compare")
     def comparison(link_id: int) -> str:
@@ -118,10 +123,10 @@ def newest(table: type[Row], *where: ColumnElement[bool]) -> tuple[list[Row], bo
     return found[: log.PAGE_SIZE], len(found) > log.PAGE_SIZE
 
 
-def row_id(text: str) -> int:
-    if not 0 < int(text) < 2**31:
-        raise ValueError(text)
-    return int(text)
+def _resend(cells: Sequence[Cell]) -> None:
+    outbox.resend(db, [cell.id for cell in cells])
+    for cell in cells:
+        audit("Resend", person_id=cell.person_id, link_id=cell.link_id)
 
 
 def _asked() -> dict[str, Any]:

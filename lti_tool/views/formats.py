@@ -47,6 +47,12 @@ def percent(share: float | None) -> str:
 FILTERS = {each.__name__: each for each in (number, percent, when, age, counted, formatted)}
 
 
+def row_id(text: str) -> int:
+    if not 0 < int(text) < 2**31:
+        raise ValueError(text)
+    return int(text)
+
+
 def csv_download(name: str, rows: Iterable[Sequence[object]]) -> Response:
     """Streamed, with a byte-order mark for Excel, and with no text that a spreadsheet would run as a formula."""
 

@@ -17,6 +17,12 @@ function showLocalTimes(within) {
 }
 showLocalTimes(document);
 
+// The page after a post takes its own address, so that reloading it repeats neither the post nor its notice.
+for (const notice of document.querySelectorAll("[data-page]")) {
+  history.replaceState(null, "", notice.dataset.page + location.hash);
+  if (notice.matches("[role=alert]")) notice.focus();
+}
+
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();

@@ -1,9 +1,19 @@
 // What the student's page and staff's pages share.
 
+// A post keeps its idempotency key until it is known to have ended, so sending it twice has the effect of once.
+const keys = new Map();
+const DOUBLE_CLICK_MILLISECONDS = 1000;
+function keyFor(url) {
+  if (!keys.has(url)) keys.set(url, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  return keys.get(url);
+}
+
 // Never throws: a failure comes back as { error }, and as { error, status } if Keymark itself refused.
 export async function ask(url, options = {}) {
   try {
-    const response = await fetch(url, { ...options, headers: { "X-Requested-With": "fetch" } });
+    const headers = { "X-Requested-With": "fetch", "Idempotency-Key": keyFor(url) };
+    const response = await fetch(url, { ...options, headers });
+    if (response.status < 500) setTimeout(() => keys.delete(url), DOUBLE_CLICK_MILLISECONDS);
     if (response.status === 413) return { status: 413, error: "That is far too long. Shorten it and send it again." };
     const isPage = response.ok && response.headers.get("Content-Type").startsWith("text/html");
     return { status: response.status, ...(isPage ? { html: await response.text() } : await response.json()) };

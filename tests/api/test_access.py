@@ -66,7 +66,8 @@ def test_an_unreadable_key_set_is_a_temporary_failure(api, campus):
 
 def test_an_admin_creates_a_key_sees_its_calls_and_revokes_it(api, campus):
     admin = campus.admin()
-    token = re.search(r'id="new-key" value="([^"]+)"', admin.post("/api", name="<b>Lab</b> robot").text)[1]
+    page = admin.form_on("/api", "Create a key")(name="<b>Lab</b> robot")
+    token = re.search(r'id="new-key" value="([^"]+)"', page.text)[1]
     assert token not in admin.get("/api").text
     assert api.key_points(token).status_code == 200
     admin.post(f"/api/keys/{campus.rows(ApiKey)[-1].id}/revoke")

@@ -21,7 +21,8 @@ pytestmark = pytest.mark.one_database
 
 
 def invitation(admin):
-    return html.unescape(re.search(r'id="invitation" value="([^"]+)"', admin.post("/invitations").text)[1])
+    page = admin.follow(admin.post("/invitations"))
+    return html.unescape(re.search(r'id="invitation" value="([^"]+)"', page.text)[1])
 
 
 def form_of(campus, **changes):

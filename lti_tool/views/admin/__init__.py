@@ -2,7 +2,7 @@
 
 import secrets
 
-from flask import Blueprint, redirect, render_template, request, session, url_for
+from flask import Blueprint, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
 from lti_tool.errors import Refused
@@ -12,6 +12,8 @@ from lti_tool.views import deliveries
 from lti_tool.views.access import audit, db
 from lti_tool.views.admin import api, keys, people, platforms, refusals, trail
 
+_OPEN = ("admin.login", "admin.slash")
+
 blueprint = Blueprint("admin", __name__)
 deliveries.add_pages(blueprint, "/admin", "admin/base.html", course_id=lambda: None)
 for area in (platforms, refusals, keys, api, people, trail):
@@ -20,10 +22,12 @@ for area in (platforms, refusals, keys, api, people, trail):
 
 @blueprint.before_request
 def authorise() -> ResponseReturnValue | None:
-    if request.endpoint not in ("admin.login", "admin.slash") and not admin.is_signed_in(db, session.get("token", "")):
+    if request.endpoint not in _OPEN and not admin.is_signed_in(db, session.get("token", "")):
         return redirect(url_for("admin.login"), 303)
     if request.method == "POST" and digest(request.form.get("csrf", "")) != digest(csrf_token()):
         raise Refused("That form has expired. Reload the page and try again.", 403)
+    if request.endpoint not in _OPEN:
+        g.admin_token = session["token"]
     return None
 
 

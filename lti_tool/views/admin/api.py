@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from flask import Blueprint, Response, abort, current_app, redirect, render_template, request, send_file, url_for
+from flask import Blueprint, Response, abort, current_app, render_template, request, send_file, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
@@ -11,27 +11,29 @@ from lti_tool.passback.log import matches
 from lti_tool.tables.api import ApiCall, ApiKey
 from lti_tool.views.access import audit, db
 from lti_tool.views.deliveries import newest
+from lti_tool.views.receipts import done
 
 blueprint = Blueprint("api", __name__)
 
 
-@blueprint.route("/api", methods=["GET", "POST"])
+@blueprint.get("/api")
 def index() -> str:
-    token = None
-    if request.method == "POST":
-        token = callers.create_key(db, request.form.get("name", ""))
-        audit("Create an API key", request.form["name"])
-        db.commit()
     keys = db.scalars(select(ApiKey).order_by(ApiKey.id.desc())).all()
-    return render_template("admin/api.html", keys=keys, token=token, plugins=moodle.PLUGINS)
+    return render_template("admin/api.html", keys=keys, plugins=moodle.PLUGINS)
+
+
+@blueprint.post("/api")
+def create() -> ResponseReturnValue:
+    token = callers.create_key(db, request.form.get("name", ""))
+    audit("Create an API key", request.form["name"])
+    return done("The key is created.", url_for(".index"), secret=token)
 
 
 @blueprint.post("/api/keys/<int:key_id>/revoke")
 def revoke(key_id: int) -> ResponseReturnValue:
     callers.revoke_key(db, key_id)
     audit("Revoke an API key", db.get_one(ApiKey, key_id).name)
-    db.commit()
-    return redirect(url_for(".index"), 303)
+    return done("The key is revoked.", url_for(".index"))
 
 
 @blueprint.get("/api/calls")

@@ -1,10 +1,11 @@
 """Keymark's signing keys."""
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lti_tool.lti.keys import public_jwk
 from lti_tool.views.access import audit, db, runtime
+from lti_tool.views.receipts import done
 
 blueprint = Blueprint("keys", __name__)
 
@@ -20,5 +21,4 @@ def rotate() -> ResponseReturnValue:
     at_once = request.form.get("when") == "now"
     runtime.keyring.rotate(db, at_once)
     audit("Replace the signing key" if at_once else "Rotate the signing key")
-    db.commit()
-    return redirect(url_for(".index"), 303)
+    return done("The key is replaced." if at_once else "The next key is published.", url_for(".index"))

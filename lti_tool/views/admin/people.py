@@ -3,7 +3,7 @@
 import json
 from datetime import datetime
 
-from flask import Blueprint, Response, redirect, request, url_for
+from flask import Blueprint, Response, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lti_tool import database
@@ -11,6 +11,7 @@ from lti_tool.errors import Refused
 from lti_tool.rules import privacy
 from lti_tool.tables.courses import Person
 from lti_tool.views.access import audit, db, runtime
+from lti_tool.views.receipts import done
 
 blueprint = Blueprint("people", __name__)
 
@@ -31,9 +32,9 @@ def erase(person_id: int) -> ResponseReturnValue:
         raise Refused("That is not this person's LMS user ID, so nothing was erased.")
     audit("Erase a person", f"Person {person_id}, on {person.platform.name}")
     privacy.erase(db, person)
-    db.commit()
+    reply = done("That person's data is erased.", url_for("admin.students"))
     database.scrub(runtime.engine)
-    return redirect(url_for("admin.students", erased=1), 303)
+    return reply
 
 
 def _find(person_id: int) -> Person:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
@@ -10,22 +10,22 @@ from lti_tool.errors import Refused
 from lti_tool.rules import connecting, platforms
 from lti_tool.tables.platforms import Platform
 from lti_tool.views.access import audit, db, public_url, runtime
+from lti_tool.views.receipts import done
 
 blueprint = Blueprint("platforms", __name__)
 
 
 @blueprint.get("/platforms")
-def index(invitation: str = "") -> str:
+def index() -> str:
     known = db.scalars(select(Platform).order_by(Platform.name)).all()
-    return render_template("admin/platforms.html", platforms=known, url=public_url(), invitation=invitation)
+    return render_template("admin/platforms.html", platforms=known, url=public_url())
 
 
 @blueprint.post("/invitations")
-def invite() -> str:
-    token = platforms.invite(db)
+def invite() -> ResponseReturnValue:
+    link = f"{public_url()}/lti/register?invite={platforms.invite(db)}"
     audit("Invite a platform")
-    db.commit()
-    return index(f"{public_url()}/lti/register?invite={token}")
+    return done("The invitation link is created.", url_for(".index"), secret=link)
 
 
 @blueprint.route("/platforms/new", methods=["GET", "POST"])
@@ -34,18 +34,14 @@ def edit(platform_id: int | None = None) -> ResponseReturnValue:
     platform = None if platform_id is None else _find(platform_id)
     if request.method == "GET":
         return _page(platform)
-    try:
-        deployments = request.form.get("deployments", "").split()
-        details = platforms.Details.read(request.form.to_dict() | {"deployment_ids": deployments})
-        if platform:
-            platforms.edit(db, platform, details)
-        else:
-            platform = platforms.add(db, details)
-    except Refused as refusal:
-        return _page(platform, fields=request.form, error=refusal), refusal.status
+    deployments = request.form.get("deployments", "").split()
+    details = platforms.Details.read(request.form.to_dict() | {"deployment_ids": deployments})
+    if platform:
+        platforms.edit(db, platform, details)
+    else:
+        platform = platforms.add(db, details)
     audit("Edit a platform" if platform_id else "Add a platform", details.summary)
-    db.commit()
-    return redirect(url_for(".edit", platform_id=platform.id, saved=1), 303)
+    return done("Saved.", url_for(".edit", platform_id=platform.id))
 
 
 @blueprint.post("/platforms/<int:platform_id>/test")
@@ -58,9 +54,9 @@ def test(platform_id: int) -> str:
 def switch(platform_id: int) -> ResponseReturnValue:
     platform = _find(platform_id)
     platform.enabled = request.form.get("enabled") == "yes"
-    audit(f"Switch a platform {'on' if platform.enabled else 'off'}", platform.name)
-    db.commit()
-    return redirect(url_for(".edit", platform_id=platform_id), 303)
+    state = "on" if platform.enabled else "off"
+    audit(f"Switch a platform {state}", platform.name)
+    return done(f"{platform.name} is switched {state}.", url_for(".edit", platform_id=platform_id))
 
 
 def _find(platform_id: int) -> Platform:

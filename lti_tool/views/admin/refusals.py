@@ -1,6 +1,6 @@
 """Refused launches."""
 
-from flask import Blueprint, redirect, render_template, request, url_for
+from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lti_tool.errors import Refused
@@ -10,6 +10,7 @@ from lti_tool.rules import platforms
 from lti_tool.tables.platforms import Refusal
 from lti_tool.views.access import audit, db
 from lti_tool.views.deliveries import newest
+from lti_tool.views.receipts import done
 
 blueprint = Blueprint("refusals", __name__)
 
@@ -28,5 +29,4 @@ def allow_deployment(refusal_id: int) -> ResponseReturnValue:
         raise Refused("That launch was not refused for its deployment.", 404)
     platforms.allow_deployment(db, refusal.platform, refusal.deployment)
     audit("Allow a deployment", f"{refusal.deployment}, on {refusal.platform.name}")
-    db.commit()
-    return redirect(url_for("admin.platforms.edit", platform_id=refusal.platform_id, saved=1), 303)
+    return done("The deployment is allowed.", url_for("admin.platforms.edit", platform_id=refusal.platform_id))
