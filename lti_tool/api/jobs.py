@@ -11,7 +11,7 @@ import threading
 import time
 from collections import defaultdict
 from datetime import timedelta
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from cryptography.fernet import Fernet
 from pydantic_core import to_jsonable_python
@@ -41,12 +41,15 @@ class _Stall:
         self.probe = threading.Lock()
 
 
-def mark(runtime: Runtime, question: grader.Question, text: str) -> grader.Result:
-    return grader.Result.model_validate(consult(runtime, "grade", question, text))
+class Reply(NamedTuple):
+    question: grader.Question
+    """The one that was sent, with its model answers read."""
+    value: Any
+    """What the method returned, as JSON."""
 
 
-def consult(runtime: Runtime, method: Method, question: grader.Question, text: str = "") -> Any:
-    """What that method of a worker's `Grader` returns, as JSON."""
+def consult(runtime: Runtime, method: Method, question: grader.Question, text: str = "") -> Reply:
+    """Calls that method of a worker's `Grader`."""
     stall = runtime.part(_Stall)
     probing = stall.stalled
     if probing and not stall.probe.acquire(blocking=False):
@@ -61,7 +64,8 @@ def consult(runtime: Runtime, method: Method, question: grader.Question, text: s
         raise Refused(UNAVAILABLE, 503)
     if job.result is None:
         raise Refused("The grader failed on this answer, so a person must mark it.", 422)
-    return job.result["value"]
+    derived = [grader.Rubric.model_validate(each) for each in job.result["derived"]]
+    return Reply(question.model_copy(update={"derived": derived}), job.result["value"])
 
 
 def _run(runtime: Runtime, method: Method, question: grader.Question, text: str) -> ApiJob | None:
@@ -100,7 +104,7 @@ def mark_batch(runtime: Runtime) -> None:
     while batches:
         question, texts = batches.pop(0)
         try:
-            results = [{"value": each} for each in to_jsonable_python(_call(loaded, question, [*texts.values()]))]
+            results = to_jsonable_python(_call(loaded, question, [*texts.values()]))
         except Exception as error:
             log.error("Marking for the API raised %s", type(error).__name__)  # Its text may quote an answer.
             if not model.works():
@@ -113,11 +117,15 @@ def mark_batch(runtime: Runtime) -> None:
             _save(runtime, dict(zip(texts, results, strict=True)))
 
 
-def _call(model: "grader.Grader", asked: str, texts: list[str]) -> list[Any]:
-    method, question = json.loads(asked)
+def _call(model: "grader.Grader", asked: str, texts: list[str]) -> list[dict[str, Any]]:
+    method, sent = json.loads(asked)
+    question = model.read(sent)
+    values: list[Any]
     if method == "grade":
-        return model.grade(question, texts)
-    return [model.align(question, text) if method == "align" else model.propose(question) for text in texts]
+        values = model.grade(question, texts)
+    else:
+        values = [model.align(question, text) if method == "align" else model.propose(question) for text in texts]
+    return [{"derived": question.derived, "value": value} for value in values]
 
 
 def _claim(runtime: Runtime) -> list[tuple[int, str]]:

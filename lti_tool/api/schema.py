@@ -15,9 +15,8 @@ class KeyPointsRequest(BaseModel):
     question: grader.Question
 
 
-class KeyPointsReply(BaseModel):
-    key_points: list[grader.KeyPoint]
-    groups: list[grader.Group]
+class KeyPointsReply(grader.Rubric):
+    """The question's own key points if it has any, else what its first model answer was read as."""
 
 
 class GradeRequest(BaseModel):

@@ -13,7 +13,7 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from lti_tool.database import changed
-from lti_tool.rules import bench, checks, recounts, regrades
+from lti_tool.rules import bench, checks, readings, recounts, regrades
 from lti_tool.rules.marking import MAX_CLAIMS, Model
 from lti_tool.runtime import Runtime
 from lti_tool.tables.api import ApiJob
@@ -81,6 +81,7 @@ def _work(runtime: Runtime, claim: Chore, model: "Grader | None") -> None:
             if (chore := db.get(Chore, claim.id)) is None:
                 return
             if model and chore.kind in MODEL_STEPS:
+                readings.ensure_stored(runtime, model, chore.version)
                 with db.no_autoflush:  # Nothing is written, and so nothing locked, while the model runs.
                     finished = MODEL_STEPS[chore.kind](db, chore, model)
                     kept = changed(db, still_ours.values(claims=0))

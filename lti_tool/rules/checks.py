@@ -21,7 +21,20 @@ def step(db: Session, chore: Chore, model: "Grader") -> bool:
 
 
 def warnings(rubric: grader.Question, model: "Grader") -> list[str]:
-    return _unsuited(rubric) or [*_short_of_full_marks(rubric, model), *_weak_points(rubric)]
+    """`rubric` has been read."""
+    return _unsuited(rubric) or [*doubts(rubric), *_short_of_full_marks(rubric, model), *_weak_points(rubric)]
+
+
+def doubts(rubric: grader.Question) -> list[str]:
+    return [
+        f"Keymark is unsure how to read {_model_answer(number, len(rubric.rubrics))}. Check its key points."
+        for number, each in enumerate(rubric.rubrics, 1)
+        if each.unsure
+    ]
+
+
+def _model_answer(number: int, count: int) -> str:
+    return f"model answer {number}" if count > 1 else "the model answer"
 
 
 def _unsuited(rubric: grader.Question) -> list[str]:
@@ -38,11 +51,13 @@ def _short_of_full_marks(rubric: grader.Question, model: "Grader") -> list[str]:
     """The grader takes a model answer's exact words on trust, so here it is not told that they are one."""
     if not rubric.key_points:
         return []
-    results = model.grade(rubric.model_copy(update={"references": []}), [each.text for each in rubric.references])
+    results = model.grade(
+        rubric.model_copy(update={"references": [], "derived": []}), [each.text for each in rubric.references]
+    )
     found = []
     for number, result in enumerate(results, 1):
         if lacking := [point.text for point in result.key_points if point.required and point.status != "covered"]:
-            name = f"Model answer {number}" if len(results) > 1 else "The model answer"
+            name = _model_answer(number, len(results)).capitalize()
             points = ", ".join(f"“{text}”" for text in lacking)
             found.append(
                 f"{name} would not earn full marks in a student's words: Keymark does not find {points} in it. "
@@ -54,7 +69,7 @@ def _short_of_full_marks(rubric: grader.Question, model: "Grader") -> list[str]:
 def _weak_points(rubric: grader.Question) -> list[str]:
     asked = grader.content_stems(grader.split_words(rubric.question))
     found = []
-    for point in (point for each in grader.derive_key_points(rubric) for point in each.key_points):
+    for point in (point for each in rubric.rubrics for point in each.key_points):
         if grader.content_stems(grader.split_words(point.text)) <= asked:
             found.append(f"The key point “{point.text}” only repeats the question, so copying that may earn it.")
         if point.tolerance is not None and not any(map(str.isdigit, point.text)):

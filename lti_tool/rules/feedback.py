@@ -1,7 +1,7 @@
 """A result as a student may see it. What a reveal level hides is left out here, so no template can leak it."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -9,25 +9,42 @@ import grader
 from lti_tool.rules.standing import Reveal
 from lti_tool.tables.quizzes import Attempt
 
+_BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+
 
 @dataclass(frozen=True)
 class Piece:
-    """A run of text. `kind` is "", "covered", "contradicted", "missed", "term", or "blank" for a hidden term."""
+    """A run of text. `kind` is "", a status, "missed", "term", or "blank" for a hidden term."""
 
     text: str
     kind: str = ""
 
 
 @dataclass(frozen=True)
+class Clue:
+    """What is shown of one key point."""
+
+    wording: list[Piece]
+    hint: str = ""
+    hidden_words: int = 0
+    """Its length, given in place of a wording that would be all blanks."""
+
+
+@dataclass(frozen=True)
 class Point:
+    """One line of feedback: a key point, or all that a group still lacks."""
+
     number: int
     status: grader.Status
-    wording: list[Piece]
-    hint: str
+    clues: list[Clue]
     worth: float
     earned: float
-    new: bool
+    new: bool = False
     """Covered now, and not in the try before."""
+    wanted: int = 0
+    """For a group's line, how many of its `clues` would complete it."""
+    begun: bool = False
+    """The answer has some of that group already."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +55,7 @@ class Feedback:
     points: list[Point] = field(default_factory=list)
     model_answer: list[Piece] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """The teacher's feedback on the misconceptions that the answer states."""
+    """The teacher's feedback on the misconceptions that the answer states, and rules that may have cost marks."""
 
 
 def on_attempt(attempt: Attempt, reveal: Reveal, earlier: Attempt | None = None) -> Feedback:
@@ -54,63 +71,98 @@ def on_attempt(attempt: Attempt, reveal: Reveal, earlier: Attempt | None = None)
 def build(
     question: grader.Question, text: str, result: grader.Result, reveal: Reveal, lacked: Collection[str] = ()
 ) -> Feedback:
-    """`lacked` holds the key points that the try before did not cover."""
-    if reveal == "score" or result.score is None:
+    """`question` has been read. `lacked` holds the key points that the try before did not cover."""
+    if reveal == "score" or result.score is None or not result.key_points:
         return Feedback([Piece(text)], result.score, result.needs_review)
-    hints = [point.hint or "" for point in question.key_points] or [""] * len(result.key_points)
-    # A point left over once its group has enough is not missing. A false one is still worth knowing about.
-    shown = [
-        (point, hint)
-        for point, hint in zip(result.key_points, hints, strict=True)
-        if point.required or point.status == "contradicted"
-    ]
-    missed = {term for point, _ in shown if point.status != "covered" for term in _missed_terms(point)}
-    points = [
-        Point(
-            number,
-            point.status,
-            _wording(point, reveal, missed),
-            "" if point.status == "covered" else hint,
-            point.worth,
-            point.earned,
-            point.status == "covered" and point.text in lacked,
-        )
-        for number, (point, hint) in enumerate(shown, 1)
-    ]
+    rubric = question.rubrics[result.reference or 0]
     evidence = [
         (span, point.status)
-        for point in sorted(result.key_points, key=lambda point: point.status == "contradicted")
+        for status in ("partly", "covered", "contradicted")
+        for point in result.key_points
+        if point.status == status
         for span in point.evidence
-        if point.status != "missing"
     ]
     model_answer = []
     if reveal == "answer" and question.references:
         reference = question.references[result.reference or 0].text
-        model_answer = _pieces(reference, ((span, "missed") for span in _find(missed, reference)))
+        unmade = (point for point in result.key_points if point.status != "covered" and _is_shown(point))
+        missed = {term for point in unmade for term in _missed_terms(point)}
+        model_answer = pieces(reference, ((span, "missed") for span in _find(missed, reference)))
     notes = [note for place in result.misconceptions if (note := question.misconceptions[place].feedback)]
-    return Feedback(_pieces(text, evidence), result.score, result.needs_review, points, model_answer, notes)
+    if result.score < 1 and rubric.ordered:
+        notes.append("The key points must come in the right order.")
+    if result.score < 1 and rubric.all_or_nothing:
+        notes.append("This question earns full marks or none.")
+    points = _points(rubric, result.key_points, reveal, lacked)
+    return Feedback(pieces(text, evidence), result.score, result.needs_review, points, model_answer, notes)
 
 
 def with_key_terms(point: grader.PointResult) -> list[Piece]:
     """A key point, for its author, with the terms that students will find blanked."""
-    return _pieces(point.text, ((span, "term") for span in point.key_terms))
+    return pieces(point.text, ((span, "term") for span in point.key_terms))
+
+
+def _is_shown(point: grader.PointResult) -> bool:
+    """A point left over once its group has enough is not missing. A false one is still worth knowing about."""
+    return point.required or point.status == "contradicted"
+
+
+def _points(
+    rubric: grader.Rubric, results: Sequence[grader.PointResult], reveal: Reveal, lacked: Collection[str]
+) -> list[Point]:
+    rows = [(point, result) for point, result in zip(rubric.key_points, results, strict=True) if _is_shown(result)]
+    needed = {group.id: group.needed for group in rubric.groups}
+    lines: list[Point] = []
+    for name, members in _by_choice(rubric, rows):
+        unsaid = [_clue(point, result, reveal) for point, result in members if name and result.status == "missing"]
+        for point, result in members:
+            if not name or result.status != "missing":
+                new = result.status == "covered" and result.text in lacked
+                clue = _clue(point, result, reveal)
+                lines.append(Point(len(lines) + 1, result.status, [clue], result.worth, result.earned, new))
+        made = sum(result.status in ("covered", "partly") for _, result in members)
+        if name and (wanted := min(needed[name] - made, len(unsaid))) > 0:
+            worth = wanted * members[0][1].worth
+            lines.append(Point(len(lines) + 1, "missing", unsaid, worth, 0, wanted=wanted, begun=made > 0))
+    return lines
+
+
+_Row = tuple[grader.KeyPoint, grader.PointResult]
+
+
+def _by_choice(rubric: grader.Rubric, rows: Sequence[_Row]) -> list[tuple[str | None, list[_Row]]]:
+    """In order: each group that leaves a choice, by its id, and each other point alone."""
+    groups = [point.group for point in rubric.key_points]
+    choices = {group.id for group in rubric.groups if group.needed < groups.count(group.id)}
+    gathered: dict[str | int, list[_Row]] = {}
+    for place, row in enumerate(rows):
+        gathered.setdefault(name if (name := row[0].group) in choices else place, []).append(row)
+    return [(key if isinstance(key, str) else None, members) for key, members in gathered.items()]
+
+
+def _clue(point: grader.KeyPoint, result: grader.PointResult, reveal: Reveal) -> Clue:
+    text, hint = result.text, "" if result.status == "covered" else point.hint or ""
+    if reveal == "counts":
+        return Clue([], hint)
+    if result.status == "covered":
+        return Clue([Piece(text)])
+    if reveal != "blanks":
+        return Clue(pieces(text, ((span, "missed") for span in _find(_missed_terms(result), text))), hint)
+    # Of a point that is nearly made, the terms that the answer has are no secret, and they show what is lacking.
+    lacking = [(start, end) for start, end in result.key_terms if text[start:end].lower() in result.missing_terms]
+    hidden = lacking if result.status == "partly" and lacking else result.key_terms
+    wording = pieces(text, ((span, "blank") for span in hidden))
+    return Clue(wording, hint) if hidden and _is_frame(wording) else Clue([], hint, len(text.split()))
+
+
+def _is_frame(wording: Sequence[Piece]) -> bool:
+    """Whether what is left points anywhere. Words in brackets do not count: they tend to restate the blank."""
+    left = _BRACKETED.sub(" ", " ".join(piece.text for piece in wording))
+    return any(character.isalpha() for stem in grader.content_stems(grader.split_words(left)) for character in stem)
 
 
 def _missed_terms(point: grader.PointResult) -> list[str]:
     return point.missing_terms or [point.text[start:end].lower() for start, end in point.key_terms]
-
-
-def _wording(point: grader.PointResult, reveal: Reveal, missed: set[str]) -> list[Piece]:
-    if reveal == "counts":
-        return []
-    if point.status == "covered":
-        # A covered point may name a term that another, still missing, is hiding.
-        hidden = _find(missed, point.text) if reveal == "blanks" else []
-        return _pieces(point.text, ((span, "blank") for span in hidden))
-    if reveal == "blanks":
-        hidden = [*point.key_terms, *_find(missed, point.text)] or [(0, len(point.text))]
-        return _pieces(point.text, ((span, "blank") for span in hidden))
-    return _pieces(point.text, ((span, "missed") for span in _find(_missed_terms(point), point.text)))
 
 
 def _find(terms: Iterable[str], text: str) -> list[grader.Span]:
@@ -122,7 +174,7 @@ def _find(terms: Iterable[str], text: str) -> list[grader.Span]:
     return [match.span() for match in re.finditer(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)", text, re.IGNORECASE)]
 
 
-def _pieces(text: str, spans: Iterable[tuple[grader.Span, str]]) -> list[Piece]:
+def pieces(text: str, spans: Iterable[tuple[grader.Span, str]]) -> list[Piece]:
     """Where spans overlap, the later one wins."""
     kinds = [""] * len(text)
     for (start, end), kind in spans:

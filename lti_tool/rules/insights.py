@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from sqlalchemy import ColumnElement, Text, cast, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
-import grader
 from lti_tool.rules import ledger
 from lti_tool.rules.likeness import Gist
 from lti_tool.rules.review import MAX_GROUP
@@ -28,7 +27,7 @@ class PointFigures:
 
     @property
     def lacking(self) -> float:
-        return (self.first["m"] + self.first["x"]) / (self.first.total() or 1)
+        return (self.first["m"] + self.first["x"] + self.first["p"] / 2) / (self.first.total() or 1)
 
 
 @dataclass(frozen=True)
@@ -56,8 +55,8 @@ def key_points(db: Session, link: Link, questions: Sequence[Question]) -> list[P
     texts = {
         ledger.points_key(wordings): wordings
         for question in questions
-        for rubric in {version.rubric.version: version.rubric for version in question.versions}.values()
-        for each in grader.derive_key_points(rubric)
+        for version in question.versions
+        for each in version.rubric.rubrics
         for wordings in [[point.text for point in each.key_points]]
     }
     by_id = {question.id: question for question in questions}

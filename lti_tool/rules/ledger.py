@@ -18,7 +18,7 @@ from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link
 from lti_tool.tables.quizzes import Attempt, Progress, Question
 
-CODES = {"covered": "c", "missing": "m", "contradicted": "x"}
+CODES = {"covered": "c", "partly": "p", "missing": "m", "contradicted": "x"}
 SPARE = "-"
 """A key point that was not needed, since its group had enough."""
 
@@ -90,5 +90,9 @@ def points_key(texts: Sequence[str]) -> str:
 def verdicts(attempt: Attempt | None) -> str:
     """Which key points an answer was judged on, and a letter for each: "1f2e3d4c:cmx". Empty if it was not judged."""
     points = points_of(attempt)
-    codes = "".join(SPARE if p["status"] == "missing" and not p["required"] else CODES[p["status"]] for p in points)
+    codes = "".join(map(_code, points))
     return f"{points_key([point['text'] for point in points])}:{codes}" if points else ""
+
+
+def _code(point: Mapping[str, Any]) -> str:
+    return SPARE if point["status"] in ("partly", "missing") and not point["required"] else CODES[point["status"]]

@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session, joinedload
 
 import grader
 from lti_tool.database import changed
-from lti_tool.rules import ledger
+from lti_tool.rules import ledger, readings
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
 from lti_tool.tables.quizzes import Attempt, Progress, Question, QuestionVersion
@@ -70,7 +70,7 @@ def mark_waiting(runtime: Runtime) -> bool:
     model = runtime.part(Model)
     if not (loaded := model.get()) or not (batch := _claim(runtime)):
         return False
-    results = _grade(loaded, batch)
+    results = _grade(runtime, loaded, batch)
     failed = [attempt.id for attempt in batch if attempt.id not in results]
     blameless = bool(failed) and not model.works()
     with runtime.transaction() as db:
@@ -107,7 +107,7 @@ def _claim(runtime: Runtime) -> list[Attempt]:
         return list(db.scalars(select(Attempt).where(Attempt.id.in_(won)).options(*related)))
 
 
-def _grade(model: "Grader", batch: list[Attempt]) -> dict[int, grader.Result | None]:
+def _grade(runtime: Runtime, model: "Grader", batch: list[Attempt]) -> dict[int, grader.Result | None]:
     """By attempt id. An attempt that failed is left out, and one that has failed too often gets None."""
     results: dict[int, grader.Result | None] = {}
     by_version = defaultdict(list)
@@ -119,6 +119,7 @@ def _grade(model: "Grader", batch: list[Attempt]) -> dict[int, grader.Result | N
     for version, attempts in by_version.items():
         ids = [attempt.id for attempt in attempts]
         try:
+            readings.ensure_stored(runtime, model, version)
             results |= zip(ids, grade_all(model, version.taught_rubric, [each.text for each in attempts]), strict=True)
         except Exception as error:
             log.error("Marking attempts %s raised %s", ids, type(error).__name__)  # Its text may quote an answer.

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 import grader
 from lti_tool.database import lock
 from lti_tool.errors import Refused
-from lti_tool.rules import chores, examples, recounts
+from lti_tool.rules import chores, examples, readings, recounts
 from lti_tool.rules.attempts import MAX_TRIES
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Course, Link
@@ -30,11 +30,14 @@ class QuestionDraft(BaseModel):
     """The imported draft that it finishes."""
     marks: float = Field(default=1, gt=0, le=MAX_MARKS)
     rubric: grader.Question
+    reading: grader.Question | None = None
+    """The question as it was last read. `rubric` takes what was found, if their texts are still the same."""
 
     @model_validator(mode="after")
-    def _holds_no_examples(self) -> Self:
+    def _complete(self) -> Self:
         if self.rubric.examples:
             raise ValueError("marked answers are added on the Test page")
+        self.rubric = readings.carried(self.rubric, self.reading)
         return self
 
 
@@ -146,8 +149,9 @@ def _write(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
         known = unedited.pop(edit.id or 0, None)
         question = lock(db, known) if known else Question(quiz_id=quiz.id)
         question.position, question.marks = position, edit.marks
-        if not known or question.current.rubric != edit.rubric:
-            question.versions.append(QuestionVersion(content=edit.rubric.model_dump(mode="json")))
+        rubric = readings.carried(edit.rubric, known and known.current.rubric)
+        if not known or question.current.rubric != rubric:
+            question.versions.append(QuestionVersion(content=rubric.model_dump(mode="json")))
             db.add(question)
             db.flush()
             chores.cancel(db, question, "check")

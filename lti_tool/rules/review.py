@@ -103,7 +103,7 @@ def settle(db: Session, group: Sequence[Attempt], stamps: Sequence[str], decisio
         raise Refused("An answer here was marked, regraded or reset meanwhile, so nothing was saved. Look again.", 409)
     taught = []
     for attempt in group:
-        result = _corrected(attempt, decision.statuses)
+        result = corrected(attempt, decision.statuses)
         score = decision.score if decision.score is not None else result.score if result else None
         if score is None:
             raise Refused("Keymark could not judge this answer, so give it a mark.")
@@ -123,10 +123,11 @@ def rubric_of(attempt: Attempt) -> grader.Rubric | None:
     """The key points, with their weights and groups, that an answer was judged on."""
     if not ledger.points_of(attempt):
         return None
-    return grader.derive_key_points(attempt.version.rubric)[(attempt.result or {})["reference"] or 0]
+    return attempt.version.rubric.rubrics[(attempt.result or {})["reference"] or 0]
 
 
-def _corrected(attempt: Attempt, statuses: Sequence[grader.Status]) -> grader.Result | None:
+def corrected(attempt: Attempt, statuses: Sequence[grader.Status]) -> grader.Result | None:
+    """Its result with these verdicts in place of the grader's. None for an answer that the grader could not judge."""
     if (rubric := rubric_of(attempt)) is None:
         return None
     result = grader.Result.model_validate(attempt.result)
@@ -136,7 +137,8 @@ def _corrected(attempt: Attempt, statuses: Sequence[grader.Status]) -> grader.Re
     points = [
         point.model_copy(
             update={"status": status, "earned": share.earned, "required": share.required}
-            | ({} if status == point.status else {"evidence": [], "missing_terms": []})
+            | ({} if status == point.status else {"missing_terms": []})
+            | ({} if status == point.status or {status, point.status} == {"covered", "partly"} else {"evidence": []})
         )
         for point, status, share in zip(result.key_points, statuses, shares, strict=True)
     ]

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import CheckConstraint, Index, UniqueConstraint, false
+from sqlalchemy import CheckConstraint, Index, UniqueConstraint, false, true
 from sqlalchemy.orm import Mapped, MappedColumn, mapped_column, relationship
 
 import grader
@@ -40,6 +40,10 @@ class Quiz(Base):
     released_at: Mapped[datetime | None]
     revision: Mapped[int] = _counter()
     """Counts saves, so that one editor cannot undo another's unseen."""
+    editor_id: Mapped[str | None]
+    """Names the open editor page that saved it last."""
+    placed: Mapped[bool] = mapped_column(default=False, server_default=true())
+    """Sent to the LMS as an activity, which has no `Link` until it is first opened. Where unknown, it is assumed."""
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     questions: Mapped[list["Question"]] = relationship(
@@ -82,7 +86,10 @@ class QuestionVersion(Base):
 
     question_id: Mapped[int] = belongs_to("question")
     content: Mapped[dict[str, Any]]
-    """A `grader.Question` with no examples: those are students' words, kept where erasure finds them."""
+    """A `grader.Question` with no examples: those are students' words, kept where erasure finds them.
+
+    It changes only once, when `rules.readings` adds what its bare model answers were read as.
+    """
     warnings: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
     created_at: Mapped[datetime] = mapped_column(default=now)
 

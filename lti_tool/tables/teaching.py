@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import UniqueConstraint
+from sqlalchemy import UniqueConstraint, true
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from lti_tool.tables.base import Base, belongs_to, now, one_of
@@ -22,6 +22,10 @@ class Draft(Base):
     rubric: Mapped[dict[str, Any]]
     notes: Mapped[list[str]]
     """What the import left out or guessed."""
+    mark_scheme: Mapped[str] = mapped_column(default="", server_default="")
+    """As `importers.Item.mark_scheme`."""
+    unread: Mapped[bool] = mapped_column(default=True, server_default=true())
+    """It waits for a grading worker to read its model answers or its mark scheme."""
 
 
 class Extension(Base):

@@ -33,13 +33,13 @@ def description() -> dict[str, Any]:
 @blueprint.post("/grade")
 def grade() -> dict[str, Any]:
     asked = _admit(schema.GradeRequest)
-    result = jobs.mark(runtime, asked.question, asked.answer)
+    question, marked = jobs.consult(runtime, "grade", asked.question, asked.answer)
+    result = grader.Result.model_validate(marked)
     g.detail = f"Rubric {result.rubric_version}, model {result.model_version}"
     show = get_template_attribute("_feedback.html", "show")
     marks = asked.marks if asked.show_score else None
     html = {
-        level: str(show(feedback.build(asked.question, asked.answer, result, level), marks)).strip()
-        for level in asked.levels
+        level: str(show(feedback.build(question, asked.answer, result, level), marks)).strip() for level in asked.levels
     }
     return schema.GradeReply(**dict(result), feedback=html).model_dump(mode="json")
 
@@ -47,8 +47,10 @@ def grade() -> dict[str, Any]:
 @blueprint.post("/key-points")
 def key_points() -> dict[str, Any]:
     question = _admit(schema.KeyPointsRequest).question
-    rubric = grader.derive_key_points(question.model_copy(update={"references": question.references[:1]}))[0]
-    return schema.KeyPointsReply(key_points=rubric.key_points, groups=rubric.groups).model_dump(mode="json")
+    if not question.rubrics:
+        first = question.model_copy(update={"references": question.references[:1]})
+        question = jobs.consult(runtime, "propose", first).question
+    return schema.KeyPointsReply(**dict(question.rubrics[0])).model_dump(mode="json")
 
 
 def _admit(model: type[Body]) -> Body:

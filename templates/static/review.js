@@ -1,20 +1,19 @@
 // The review form's keys and running mark. Keys work only while the focus is in the form and not in a text box.
 
+import { ask } from "./shared.js";
+
 const form = document.getElementById("decision");
 const points = [...form.querySelectorAll(".verdict")];
 const verdict = (point) => point.querySelector(":checked").value;
 
-// A group's `needed` points earn all of its marks, so no more than that many count.
-function addUp() {
-  const counted = {};
-  let share = 0;
-  for (const point of points.filter((each) => verdict(each) === "covered")) {
-    const { group, needed, worth } = point.dataset;
-    counted[group] = (counted[group] ?? 0) + 1;
-    if (!group || counted[group] <= needed) share += Number(worth);
-  }
-  const typed = form.elements.marks.value;
-  form.elements.sum.value = typed || (points.length ? Number((share * form.dataset.marks).toFixed(2)) : "–");
+let asked = 0;
+
+// Only the server scores. Of replies that cross, the one to the last question is shown.
+async function addUp() {
+  const turn = ++asked;
+  const verdicts = new URLSearchParams(points.map((point) => [point.querySelector("input").name, verdict(point)]));
+  const mark = form.elements.marks.value || (await ask(`${form.dataset.mark}?${verdicts}`)).mark;
+  if (turn === asked) form.elements.sum.value = mark ?? "–";
 }
 
 function choose(point, status) {
@@ -23,13 +22,13 @@ function choose(point, status) {
 
 const KEYS = {
   a: () => points.forEach((point) => choose(point, "covered")),
-  n: () => points.forEach((point) => verdict(point) === "covered" && choose(point, "missing")),
+  n: () => points.forEach((point) => verdict(point) !== "contradicted" && choose(point, "missing")),
   m: () => form.elements.marks.select(),
   c: () => form.elements.comment.focus(),
   t: () => form.elements.teach.click(),
   s: () => form.elements.skip?.click(),
 };
-const NEXT = { missing: "covered", contradicted: "covered", covered: "missing" };
+const NEXT = { missing: "covered", contradicted: "covered", covered: "partly", partly: "missing" };
 points.slice(0, 9).forEach((point, place) => (KEYS[place + 1] = () => choose(point, NEXT[verdict(point)])));
 
 form.addEventListener("keydown", (event) => {

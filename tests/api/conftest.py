@@ -21,8 +21,8 @@ class Api:
         return self.post("grade", token, json={"question": ICE.model_dump(), "answer": answer} | fields)
 
     def key_points(self, token=None):
-        """Needs no worker, so it serves to test who is let in."""
-        return self.post("key-points", token, json={"question": {"references": [ICE.references[0].text]}})
+        """With the key points given it needs no worker, so it serves to test who is let in."""
+        return self.post("key-points", token, json={"question": ICE.model_dump()})
 
 
 @pytest.fixture

@@ -92,8 +92,16 @@ def test_a_bad_request_is_explained(api, body, status, words):
     assert words in reply.json["error"]
 
 
-def test_key_points_are_proposed_from_the_model_answer(api):
-    assert [point["text"] for point in api.key_points().json["key_points"]] == [each.text for each in ICE.key_points]
+@pytest.mark.usefixtures("worker")
+def test_a_worker_reads_the_first_model_answer_unless_it_has_been_read(api, shared_grader):
+    bare = {"question": ICE.question, "references": [ALL_RIGHT, HALF_RIGHT]}
+    read = shared_grader.read(bare).model_dump(mode="json")
+    assert api.post("key-points", json={"question": bare}).json == read["derived"][0]
+    assert "Covered" in api.grade(question=bare).json["feedback"]["blanks"]
+
+    read["derived"] = [{"key_points": [{"text": WRONG}], "reference": place} for place in (0, 1)]
+    assert api.post("key-points", json={"question": read}).json["key_points"][0]["text"] == WRONG
+    assert [point["text"] for point in api.grade(question=read).json["key_points"]] == [WRONG]
 
 
 def test_the_openapi_description_covers_the_routes_and_resolves(server):

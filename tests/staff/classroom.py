@@ -73,7 +73,8 @@ class Classroom:
 
     def draft(self):
         with self.campus.runtime.sessions() as db:
-            return quizzes.draft_of(db.get(Quiz, self.quiz.id)).model_dump(mode="json")
+            draft = quizzes.draft_of(db.get(Quiz, self.quiz.id))
+        return draft.model_dump(mode="json", exclude={"questions": {"__all__": {"rubric": {"derived"}}}})
 
     def save(self, draft=None, **changes):
         return send_json(self.teacher, f"/quizzes/{self.quiz.id}/edit", (draft or self.draft()) | changes)

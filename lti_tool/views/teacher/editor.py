@@ -86,15 +86,12 @@ def _save(quiz: Quiz | None) -> dict[str, str]:
 
 @blueprint.post("/quizzes/propose")
 def propose() -> dict[str, Any]:
-    """Each way to full marks, with its key points. Without a worker they come with no key terms marked."""
+    """Each way to full marks, with its key points."""
     rubric = _body(QuestionDraft).rubric
-    ways = grader.derive_key_points(rubric)
     close_db()
-    try:
-        proposed = jobs.consult(runtime, "propose", rubric)
-        shown = [[feedback.with_key_terms(grader.PointResult(**point)) for point in way] for way in proposed]
-    except Refused:
-        shown = [[[feedback.Piece(point.text)] for point in way.key_points] for way in ways]
+    read, proposed = consult("propose", rubric)
+    ways = read.rubrics
+    shown = [[feedback.with_key_terms(grader.PointResult(**point)) for point in way] for way in proposed]
     pieces = get_template_attribute("_feedback.html", "pieces")
     return {
         "ways": [
@@ -116,8 +113,9 @@ def trial() -> dict[str, str]:
     if source_id := asked.question.id or asked.question.source_id:
         rubric = library.questions_of(db, launch, [source_id])[0].teach(rubric)
     close_db()
-    result = grader.Result.model_validate(consult("grade", rubric, text))
-    version = QuestionVersion(content=asked.question.rubric.model_dump(mode="json"))
+    read, marked = consult("grade", rubric, text)
+    result = grader.Result.model_validate(marked)
+    version = QuestionVersion(content=read.model_dump(mode="json", exclude={"examples"}))
     question = Question(marks=asked.question.marks, versions=[version])
     tried = [Attempt(number=1, text=text, version=version, **columns_for(result))]
     rules = asked.model_dump(include=set(Rules.model_fields))
@@ -136,7 +134,7 @@ def checks_running(quiz: Quiz) -> bool:
     return any(chore.state == "running" for chore in chores.of_quiz(db, quiz, "check"))
 
 
-def consult(method: jobs.Method, rubric: grader.Question, text: str) -> Any:
+def consult(method: jobs.Method, rubric: grader.Question, text: str = "") -> jobs.Reply:
     try:
         return jobs.consult(runtime, method, rubric, text)
     except Refused as refusal:

@@ -15,6 +15,7 @@ from lti_tool.rules.standing import Reason, Standing
 from lti_tool.tables.courses import Person
 from lti_tool.tables.quizzes import Attempt, Quiz
 from lti_tool.views.access import audit, close_db, db, launch, link
+from lti_tool.views.formats import number
 from lti_tool.views.teacher.common import blueprint, form_score, ids, name_of, this_quiz
 from lti_tool.views.teacher.editor import consult
 
@@ -50,13 +51,7 @@ def settle() -> ResponseReturnValue:
     try:
         if not ticked:
             raise Refused("Tick at least one answer.")
-        statuses = [form.get(f"point-{place}") for place in range(len(ledger.points_of(shown[0])))]
-        decision = review.Decision(
-            [cast(grader.Status, each) for each in statuses if each in get_args(grader.Status)],
-            form_score(question),
-            form.get("comment", ""),
-            "teach" in form,
-        )
+        decision = review.Decision(_statuses(shown[0]), form_score(question), form.get("comment", ""), "teach" in form)
         review.settle(db, ticked, stamps, decision, launch.person_id)
     except Refused as refusal:
         db.rollback()
@@ -70,6 +65,19 @@ def settle() -> ResponseReturnValue:
         return redirect(url_for(".student", person_id=ticked[0].progress.person_id, saved=anchor, _anchor=anchor), 303)
     saved = ",".join(str(attempt.id) for attempt in ticked)
     return redirect(url_for(".queue", saved=saved, taught=question.id if decision.teach else None), 303)
+
+
+@blueprint.get("/answers/<int:attempt_id>/mark")
+def running_mark(attempt_id: int) -> dict[str, str]:
+    """What the verdicts chosen so far add up to. The page asks, so that it shows the mark that saving would give."""
+    [attempt] = review.find(db, link(), this_quiz(), [attempt_id])
+    result = review.corrected(attempt, _statuses(attempt))
+    return {"mark": number((result.score or 0) * attempt.progress.question.marks if result else None)}
+
+
+def _statuses(attempt: Attempt) -> list[grader.Status]:
+    chosen = (request.values.get(f"point-{place}") for place in range(len(ledger.points_of(attempt))))
+    return [cast(grader.Status, each) for each in chosen if each in get_args(grader.Status)]
 
 
 def _page(quiz: Quiz, group: Sequence[Attempt], back: str, error: str = "") -> str:
@@ -100,7 +108,7 @@ def alignment(attempt_id: int) -> str:
     if (judged := review.rubric_of(attempt)) and judged.reference is not None:
         rubric = rubric.model_copy(update={"key_points": judged.key_points, "groups": judged.groups})
     close_db()
-    maps = [grader.Alignment(**each) for each in consult("align", rubric, text)]
+    maps = [grader.Alignment(**each) for each in consult("align", rubric, text).value]
     return render_template("teacher/_alignment.html", maps=[(each, _strongest(each)) for each in maps])
 
 

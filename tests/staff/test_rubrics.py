@@ -1,0 +1,106 @@
+"""A model answer is read once, and what was read stays with the question."""
+
+import json
+
+import pytest
+
+import grader
+from lti_tool.rules import readings
+from lti_tool.tables.quizzes import QuestionVersion
+from lti_tool.tables.teaching import Draft
+from tests.campus import ALL_RIGHT, HALF_RIGHT, ICE, WRONG, words
+from tests.staff.classroom import decision, send_file
+
+BARE = grader.Question(question=ICE.question, references=ICE.references)
+
+
+@pytest.fixture
+def reader(shared_grader, monkeypatch):
+    """Reads every model answer as `reader.rubric`, and counts how often, so that no test depends on the real one."""
+
+    def read(question):
+        asked = grader.Question.model_validate(question)
+        if asked.rubrics:
+            return asked
+        read.count += 1
+        derived = [grader.Rubric(**read.rubric, reference=place) for place in range(len(asked.references))]
+        return asked.model_copy(update={"derived": derived})
+
+    read.count, read.rubric = 0, {"key_points": ICE.key_points}
+    monkeypatch.setattr(shared_grader, "read", read)
+    return read
+
+
+def points_of(question):
+    return [[point.text for point in rubric.key_points] for rubric in question.rubrics]
+
+
+def stored(room):
+    return [version.rubric for version in room.campus.rows(QuestionVersion)]
+
+
+@pytest.mark.parametrize("first", ["saving", "marking"])
+def test_a_model_answer_is_read_once_and_a_new_reader_changes_nothing(new_room, reader, first):
+    room = new_room([BARE])
+    student = room.student(*[HALF_RIGHT] * (first == "marking"))
+    room.do_chores()
+    reader.rubric = {"key_points": [{"text": WRONG}]}
+    student.answer(HALF_RIGHT)
+    assert student.grade == 50
+    form = decision(room.teacher.get(f"/answers?shown={student.attempts[0].id}"))
+    room.teacher.post("/review", **form | {"point-1": "covered", "teach": "on"})
+    assert student.grade == 100
+    assert "open lattice" in words(room.teacher.get("/class"))
+
+    draft = room.draft()
+    draft["questions"][0] = {"id": room.question.id, "rubric": BARE.model_dump() | {"misconceptions": ["It is air."]}}
+    assert room.save(draft).status_code == 200
+    [copied] = room.campus.lms.activities(room.campus.lms.copy_course(room.campus.course, "Next year"))
+    room.campus.open(room.campus.teacher, copied)
+    exported = room.teacher.get(f"/quizzes/{room.quiz.id}/questions.jsonl").data
+    send_file(room.teacher, "/library", "questions.jsonl", exported)
+    room.do_chores()
+    kept = [
+        *stored(room),
+        grader.Question(**json.loads(exported)),
+        grader.Question(**room.campus.rows(Draft)[0].rubric),
+    ]
+    assert [points_of(question) for question in kept] == [points_of(ICE)] * 6
+    assert reader.count == 1
+
+
+@pytest.mark.parametrize("change", [{"question": "Why does an iceberg float?"}, {"references": [ALL_RIGHT]}])
+def test_new_words_are_read_anew_and_a_doubt_is_reported(new_room, reader, change):
+    room = new_room([BARE])
+    room.do_chores()
+    assert "nothing to warn of" in words(room.teacher.get(f"/quizzes/{room.quiz.id}/checks"))
+    reader.rubric = {"key_points": [{"text": HALF_RIGHT}], "unsure": True}
+    draft = room.draft()
+    draft["questions"][0]["rubric"] |= change
+    room.save(draft)
+    room.do_chores()
+    assert [points_of(question) for question in stored(room)] == [points_of(ICE), [[HALF_RIGHT]]]
+    assert "unsure how to read the model answer" in words(room.teacher.get(f"/quizzes/{room.quiz.id}/checks"))
+
+
+def test_of_two_workers_that_read_at_once_both_use_the_first_reading(new_room, reader, shared_grader):
+    room = new_room([BARE])
+    [slow] = room.campus.rows(QuestionVersion)
+    room.do_chores()
+    reader.rubric = {"key_points": [{"text": WRONG}]}
+    readings.ensure_stored(room.campus.runtime, shared_grader, slow)
+    assert [points_of(question) for question in (slow.rubric, *stored(room))] == [points_of(ICE)] * 2
+
+
+@pytest.mark.parametrize(("strict", "mark"), [(False, 0.75), (True, 0.5)])
+def test_staff_can_say_nearly_and_the_page_shows_the_mark_that_it_will_give(new_room, strict, mark):
+    points = [ICE.key_points[0], ICE.key_points[1].model_copy(update={"all_or_nothing": strict})]
+    room = new_room([ICE.model_copy(update={"key_points": points})])
+    student, verdicts = room.student(HALF_RIGHT), {"point-0": "covered", "point-1": "partly"}
+    attempt = student.attempts[0]
+    assert room.teacher.get(f"/answers/{attempt.id}/mark", query_string=verdicts).json == {"mark": str(mark)}
+    room.teacher.post("/review", **decision(room.teacher.get(f"/answers?shown={attempt.id}")) | verdicts)
+    assert student.grade == mark * 100
+    assert "Nearly" in student.page
+    assert "lattice" not in student.page
+    assert "nearly" in words(room.teacher.get("/class"))
