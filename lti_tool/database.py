@@ -73,7 +73,9 @@ def connect(settings: Settings) -> Engine:
     # Parameters hold answers and tokens, which must stay out of logged errors.
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": settings.web_threads + 10}
     if url.get_backend_name() != "sqlite":
-        return create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 5}, **options)
+        engine = create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 5}, **options)
+        event.listen(engine, "connect", _require_utf8, insert=True)  # Before SQLAlchemy's own first query.
+        return engine
     engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"}, **options)
 
     @event.listens_for(engine, "connect")
@@ -84,6 +86,17 @@ def connect(settings: Settings) -> Engine:
         connection.create_function("lower", 1, lambda value: value and value.lower(), deterministic=True)
 
     return engine
+
+
+def _require_utf8(connection: Any, _: object) -> None:
+    """No other encoding holds every character that a student can type."""
+    encoding = connection.info.parameter_status("server_encoding")
+    if encoding != "UTF8":
+        connection.close()
+        raise Refused(
+            f"The database (KEYMARK_DATABASE_URL) has the encoding {encoding}, and Keymark needs UTF8. Make another "
+            "with `createdb --encoding UTF8 --locale C.UTF-8 --template template0`, and move any data with pg_dump."
+        )
 
 
 def alembic_config() -> Config:

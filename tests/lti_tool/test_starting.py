@@ -80,6 +80,14 @@ def test_a_mistake_gets_a_message_that_names_it(tmp_path, command, variables, me
     assert (result.exit_code, message in result.output, "hunter2" in result.output) == (1, True, False), result.output
 
 
+@pytest.mark.parametrize("encoding", ["SQL_ASCII", "LATIN1"])
+def test_a_database_that_cannot_hold_every_answer_is_refused(tmp_path, postgres, encoding):
+    url = postgres.new_database(f"ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0")
+    for command in ("platform invite", f"backup {tmp_path}/backup.zip"):
+        result = run(tmp_path, command, database_url=url)
+        assert (result.exit_code, f"encoding {encoding}, and Keymark needs UTF8" in result.output) == (1, True)
+
+
 def test_migrations_build_exactly_the_tables_in_the_code(server):
     with server.runtime.engine.connect() as connection:
         assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
