@@ -2,9 +2,10 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from grader.papers.marking import PaperGrader
     from grader.schema import Answer, Question, Result
 
+BankReader = Callable[[Path, Callable[["Question"], "Question"]], Iterable[dict[str, Any]] | None]
+"""Given by the `keymark` command: a question bank's questions, or None for a file that is no bank."""
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _MODEL = click.option(
@@ -47,6 +50,13 @@ def _load(model_dir: Path | None) -> "Grader | PaperGrader":
     return Grader.load(model_dir)
 
 
+def _reader(grader: "Grader | PaperGrader") -> "Grader":
+    """The papers' models read no model answers."""
+    from grader.marking import Grader
+
+    return grader if isinstance(grader, Grader) else Grader.load()
+
+
 def grade_in_order(
     grader: "Grader | PaperGrader", questions: Mapping[str, "Question"], answers: Sequence["Answer"]
 ) -> Iterator["Result"]:
@@ -74,16 +84,22 @@ def grade_in_order(
 @click.argument("questions_file", metavar="QUESTIONS", type=_FILE)
 @click.argument("answers_file", metavar="ANSWERS", type=_FILE)
 @_MODEL
+@click.pass_obj
 @_plain_errors()
-def grade(questions_file: Path, answers_file: Path, model_dir: Path | None) -> None:
-    """Mark ANSWERS (JSON Lines, CSV or XLSX) to QUESTIONS (JSON Lines); print one JSON line for each."""
+def grade(read_bank: BankReader, questions_file: Path, answers_file: Path, model_dir: Path | None) -> None:
+    """Mark ANSWERS (JSON Lines, CSV or XLSX) to QUESTIONS (JSON Lines or a bank); print one JSON line for each."""
     from grader.datasets import TermedQuestion, read_answers
     from grader.files import read_questions
     from grader.schema import Answer
 
-    questions = read_questions(questions_file, TermedQuestion)
+    model = cache(lambda: _load(model_dir))
+    questions: dict[str, Question]
+    if (records := read_bank(questions_file, lambda question: _reader(model()).read(question))) is None:
+        questions = read_questions(questions_file, TermedQuestion)
+    else:
+        questions = {record["id"]: TermedQuestion.model_validate(record) for record in records}
     answers = read_answers(answers_file, questions, Answer)
-    for result in grade_in_order(_load(model_dir), questions, answers):
+    for result in grade_in_order(model(), questions, answers):
         click.echo(json.dumps(result.model_dump()))
 
 

@@ -1,9 +1,11 @@
 """The `keymark` command. Commands import what they need when run, so that `--help` is quick."""
 
+import json
 import os
 import pkgutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +16,7 @@ from lti_tool.errors import Refused
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
+    from lti_tool.importers.reading import Reader
     from lti_tool.runtime import Runtime
     from lti_tool.settings import Settings
 
@@ -45,8 +48,41 @@ class Commands(click.Group):
 
 @click.group(cls=Commands)
 @click.version_option(package_name="keymark")
-def main() -> None:
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """Instant feedback on free-text answers inside Moodle and Canvas."""
+    ctx.obj = _bank_records  # For `grade`, which cannot import the importers: the grader is a library.
+
+
+def _bank_records(file: Path, read: "Reader") -> Iterator[dict[str, Any]] | None:
+    from lti_tool.importers import banks, question_files
+
+    return question_files.records(file, read, _report) if banks.is_bank(file.name) else None
+
+
+def _report(note: str) -> None:
+    click.echo(note, err=True)
+
+
+@main.command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--model",
+    "model_dir",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="A folder made by `keymark train`. Default: the shipped model.",
+)
+def questions(file: Path, model_dir: Path | None) -> None:
+    """Print each question in FILE, a question bank or JSON Lines, with the rubric that it would be marked by."""
+    import grader
+    from lti_tool.importers import question_files
+
+    model = cache(lambda: grader.Grader.load(model_dir))
+    try:
+        for record in question_files.records(file, lambda question: model().read(question), _report):
+            click.echo(json.dumps(record))
+    except grader.InputError as error:
+        raise Refused(str(error)) from error
 
 
 def read_settings() -> "Settings":

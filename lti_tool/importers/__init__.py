@@ -2,7 +2,18 @@
 
 from lti_tool.importers.banks import read_bank
 from lti_tool.importers.items import MAX_ITEMS, Bank, Item, Skipped
+from lti_tool.importers.reading import read_item
 from lti_tool.importers.sheets import read_marked_answers
 from lti_tool.importers.uploads import MAX_BYTES, MAX_PARTS
 
-__all__ = ["MAX_BYTES", "MAX_ITEMS", "MAX_PARTS", "Bank", "Item", "Skipped", "read_bank", "read_marked_answers"]
+__all__ = [
+    "MAX_BYTES",
+    "MAX_ITEMS",
+    "MAX_PARTS",
+    "Bank",
+    "Item",
+    "Skipped",
+    "read_bank",
+    "read_item",
+    "read_marked_answers",
+]

@@ -7,6 +7,13 @@ from lti_tool.importers import gift, moodle_xml, qti, sheets
 from lti_tool.importers.items import Bank
 from lti_tool.importers.uploads import text_of, xml_of, xml_parts
 
+_SHEETS, _GIFT, _ARCHIVES, _XML = (".csv", ".tsv", ".xlsx"), (".gift", ".txt"), (".zip", ".imscc"), (".xml", ".qti")
+
+
+def is_bank(name: str) -> bool:
+    """Whether it is in another program's format, and not in Keymark's own JSON."""
+    return PurePath(name).suffix.lower() in (*_SHEETS, *_GIFT, *_ARCHIVES, *_XML)
+
 
 def read_bank(name: str, content: bytes) -> Bank:
     """The end of `name` says which format it is."""
@@ -18,14 +25,14 @@ def read_bank(name: str, content: bytes) -> Bank:
 
 def _read(name: str, content: bytes) -> Bank:
     suffix = PurePath(name).suffix.lower()
-    if suffix in (".csv", ".tsv", ".xlsx", ".jsonl", ".json"):
+    if suffix in (*_SHEETS, ".jsonl", ".json"):
         return sheets.read_questions(name, content)
-    if suffix in (".gift", ".txt"):
+    if suffix in _GIFT:
         return gift.read(text_of(name, content))
-    if suffix in (".zip", ".imscc"):
+    if suffix in _ARCHIVES:
         parts = xml_parts(name, content).items()
         return qti.read(xml_of(f"{part} in {name}", xml) for part, xml in parts if b"questestinterop" in xml)
-    if suffix in (".xml", ".qti"):
+    if suffix in _XML:
         root = xml_of(name, content)
         return moodle_xml.read(root) if root.tag == "quiz" else qti.read([root])
     raise Refused("Keymark imports Moodle XML, GIFT, Canvas QTI (.zip or .xml), CSV, XLSX and its own export (.jsonl).")

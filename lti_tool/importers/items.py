@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from markdownify import MarkdownConverter
@@ -33,6 +33,14 @@ class Item:
     """A `grader.Question`, except that it may have no model answer yet."""
     marks: float
     notes: list[str]
+    id: str = ""
+    """The file's own, or else "q" and its place in the file."""
+    mark_scheme: str = ""
+    """Key points whose weights and choices the file does not state. Until this is read, each line is one."""
+
+    @property
+    def markable(self) -> bool:
+        return bool(self.rubric.get("references") or self.rubric.get("key_points"))
 
 
 @dataclass
@@ -54,9 +62,10 @@ def collect(sources: Sequence[tuple[str, Source]], read: Callable[[Source], Item
     if len(sources) > MAX_ITEMS:
         raise Refused(f"That file has {len(sources):,} questions and the limit is {MAX_ITEMS}. Split it up.", 413)
     bank = Bank()
-    for name, source in sources:
+    for place, (name, source) in enumerate(sources, 1):
         try:
-            bank.items.append(read(source))
+            found = read(source)
+            bank.items.append(replace(found, id=found.id or f"q{place}"))
         except Unusable as reason:
             bank.skipped.append(Skipped(" ".join(name.split())[:80], str(reason)))
     return bank
@@ -87,7 +96,9 @@ def item(rubric: dict[str, Any], marks: object = None, notes: Iterable[str] = ()
     if given is None or not 0 < given <= MAX_MARKS:
         notes.append(f"Its marks were “{str(marks)[:20]}”, so it has been given 1.")
         given = 1
-    return Item(checked.model_dump(mode="json") | dict.fromkeys(stand_in, ()), given, notes)
+    return Item(
+        checked.model_dump(mode="json") | dict.fromkeys(stand_in, ()), given, notes, str(rubric.get("id") or "")
+    )
 
 
 def short_answer(question: str, answers: Sequence[Answer], marks: object = None) -> Item:

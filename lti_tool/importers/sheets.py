@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from grader import MAX_ANSWER_CHARS, plain
@@ -12,6 +13,8 @@ from lti_tool.rules.attempts import as_typed
 
 Row = dict[str, Any]
 _MARKS = r"marks?|scores?|grade|points"
+_UNBULLETED = re.compile(r"\s*(?:[-*•–]|\(?\w{1,2}[.)])\s|.*:\s*$")
+"""A line that has its own bullet or number, or is a heading."""
 _VERDICTS = {"correct": 1.0, "right": 1.0, "incorrect": 0.0, "wrong": 0.0}
 
 
@@ -34,7 +37,10 @@ def _question(row: Row) -> Item:
     references = list(_cells(row, r"model_answers?|references?|text|answers?"))
     points = [line for cell in _cells(row, r"key_points?") for line in cell.splitlines() if line.strip()]
     rubric = {"question": as_typed(row["question"]), "references": references, "key_points": points}
-    return item(rubric, next(_cells(row, _MARKS), None))
+    found = item(rubric | {"id": row.get("id")}, next(_cells(row, _MARKS), None))
+    # Bullets keep the reader from taking a short line for the rest of the one before.
+    scheme = "\n".join(line if len(points) == 1 or _UNBULLETED.match(line) else f"- {line}" for line in points)
+    return replace(found, mark_scheme=scheme) if len(scheme) <= MAX_ANSWER_CHARS else found
 
 
 def read_marked_answers(

@@ -72,6 +72,9 @@ def _weak_points(rubric: grader.Question) -> list[str]:
     for point in (point for each in rubric.rubrics for point in each.key_points):
         if grader.content_stems(grader.split_words(point.text)) <= asked:
             found.append(f"The key point “{point.text}” only repeats the question, so copying that may earn it.")
-        if point.tolerance is not None and not any(map(str.isdigit, point.text)):
-            found.append(f"The key point “{point.text}” has a tolerance but no number in figures.")
+        if (point.tolerance is not None or point.units_required) and not any(map(str.isdigit, point.text)):
+            rule = "requires units" if point.tolerance is None else "has a tolerance"
+            found.append(f"The key point “{point.text}” {rule} but has no number in figures.")
+        for term in (term for term in point.key_terms if term.casefold() not in point.text.casefold()):
+            found.append(f"The key point “{point.text}” does not hold its key term “{term}”, so that is not blanked.")
     return list(dict.fromkeys(found))

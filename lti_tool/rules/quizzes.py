@@ -68,6 +68,8 @@ class QuizDraft(Rules):
     questions: list[QuestionDraft] = Field(min_length=1, max_length=MAX_QUESTIONS)
     revision: int | None = None
     """The revision that this edits. With None, it replaces whatever is there."""
+    editor_id: str | None = Field(default=None, max_length=64)
+    """Names the open page that sends this. If a reply was lost, its next save follows on from its last."""
 
 
 SETTINGS = ("title", *Rules.model_fields)
@@ -84,10 +86,11 @@ def create(db: Session, course: Course, draft: QuizDraft) -> Quiz:
 def update(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
     """Marks already given stay as they are. Totals follow the new questions, marks and rules."""
     lock(db, quiz)
-    if draft.revision not in (None, quiz.revision):
+    follows_on = draft.editor_id is not None and draft.editor_id == quiz.editor_id
+    if draft.revision not in (None, quiz.revision) and not follows_on:
         raise Refused(
-            "A colleague has saved this quiz since you opened it, so your changes were not saved. "
-            "Open Questions in another tab, and copy them across from this one.",
+            "Since you opened this quiz it has been saved by a colleague or in another tab, so your changes were not "
+            "saved. Open Questions in a new tab, and copy them across from this one.",
             409,
         )
     before = _scoring(quiz)
@@ -99,11 +102,15 @@ def update(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
 
 def copy(db: Session, source: Quiz, course: Course) -> Quiz:
     """The questions, examples and settings, with no attempts and no dates. Called for each new link to `source`."""
+    return create(db, course, copy_draft(source))
+
+
+def copy_draft(source: Quiz) -> QuizDraft:
     draft = draft_of(source)
-    draft.opens_at = draft.closes_at = None
+    draft.opens_at = draft.closes_at = draft.revision = None
     for question in draft.questions:
         question.id, question.source_id = None, question.id
-    return create(db, course, draft)
+    return draft
 
 
 def release(db: Session, quiz: Quiz) -> None:
@@ -116,6 +123,19 @@ def release(db: Session, quiz: Quiz) -> None:
 def draft_of(quiz: Quiz) -> QuizDraft:
     questions = [QuestionDraft(id=each.id, marks=each.marks, rubric=each.current.rubric) for each in quiz.questions]
     return QuizDraft(**{name: getattr(quiz, name) for name in (*SETTINGS, "revision")}, questions=questions)
+
+
+def removed_questions(db: Session, quiz: Quiz) -> list[Question]:
+    return list(db.scalars(select(Question).filter_by(quiz_id=quiz.id, removed=True).order_by(Question.id)))
+
+
+def in_use(db: Session, quiz: Quiz) -> bool:
+    return quiz.placed or db.scalar(select(Link.id).filter_by(quiz_id=quiz.id)) is not None
+
+
+def saved_by(db: Session, course_id: int, editor_id: str | None) -> Quiz | None:
+    """The quiz that this editor page has already made."""
+    return db.scalar(select(Quiz).filter_by(course_id=course_id, editor_id=editor_id)) if editor_id else None
 
 
 def in_course(db: Session, course_id: int, quiz_id: int) -> Quiz:
@@ -142,13 +162,13 @@ def _scoring(quiz: Quiz) -> object:
 def _write(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
     if quiz.released_at and draft.mode != quiz.mode:
         raise Refused("Students have seen this quiz's model answers, so it stays Assessed. Copy it for practice.", 409)
-    for name in SETTINGS:
+    for name in (*SETTINGS, "editor_id"):
         setattr(quiz, name, getattr(draft, name))
-    unedited = {question.id: question for question in quiz.questions}
+    unedited = {question.id: question for question in (*quiz.questions, *removed_questions(db, quiz))}
     for position, edit in enumerate(draft.questions):
         known = unedited.pop(edit.id or 0, None)
         question = lock(db, known) if known else Question(quiz_id=quiz.id)
-        question.position, question.marks = position, edit.marks
+        question.position, question.marks, question.removed = position, edit.marks, False
         rubric = readings.carried(edit.rubric, known and known.current.rubric)
         if not known or question.current.rubric != rubric:
             question.versions.append(QuestionVersion(content=rubric.model_dump(mode="json")))

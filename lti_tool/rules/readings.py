@@ -1,5 +1,6 @@
 """What Keymark read in a question's model answers. It is read once, by a grading worker, and kept from then on."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sqlalchemy.orm.attributes import set_committed_value
@@ -35,3 +36,26 @@ def carried(edited: grader.Question, earlier: grader.Question | None) -> grader.
     ):
         return edited
     return edited.model_copy(update={"derived": earlier.derived})
+
+
+def revised(
+    edited: grader.Question, earlier: grader.Question | None, read: Callable[[grader.Question], grader.Question]
+) -> grader.Question:
+    """`edited`, read. A model answer that is unchanged keeps its earlier reading.
+
+    Under a changed question it does so only if the reader would not give that reading, since then it is the teacher's.
+    """
+    if (edited := carried(edited, earlier)).rubrics:
+        return edited
+    edited = read(edited)
+    if earlier is None or not any(reference in earlier.references for reference in edited.references):
+        return edited
+    kept = dict(zip(earlier.references, earlier.derived, strict=False))
+    if edited.question != earlier.question:
+        uncorrected = read(earlier.model_copy(update={"derived": []})).derived
+        kept = {reference: rubric for reference, rubric in kept.items() if rubric not in uncorrected}
+    derived = [
+        kept.get(reference, fresh).model_copy(update={"reference": fresh.reference})
+        for reference, fresh in zip(edited.references, edited.derived, strict=True)
+    ]
+    return edited.model_copy(update={"derived": derived})

@@ -17,6 +17,7 @@ JOBS = {
     "api": Job("grading", "lti_tool.api.jobs:mark_batch"),
     "grading beat": Job("grading", "lti_tool.operations.heartbeats:grading"),
     "chores": Job("grading", "lti_tool.rules.background:start"),
+    "drafts": Job("grading", "lti_tool.rules.library:read_drafts"),
     "deliver": Job("passback", "lti_tool.passback.dispatch:deliver_due"),
     "rosters": Job("passback", "lti_tool.rules.rosters:read_due"),
     "tidy": Job("passback", "lti_tool.rules.tidying:tidy"),

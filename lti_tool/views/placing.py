@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 from lti_tool.errors import Refused
 from lti_tool.lti import deep_linking, names
 from lti_tool.rules import copies, quizzes
+from lti_tool.views import receipts
 from lti_tool.views.access import audit, db, launch, launch_blueprint, link, public_url, runtime
 
 blueprint = launch_blueprint("placing", "staff")
@@ -35,9 +36,8 @@ def choose() -> ResponseReturnValue:
 
 @blueprint.get("/choose/<int:quiz_id>")
 def confirm(quiz_id: int) -> str:
-    return render_template(
-        "placing/confirm.html", choices=_choices(), quiz=quizzes.in_course(db, launch.course_id, quiz_id)
-    )
+    choices, quiz = _choices(), quizzes.in_course(db, launch.course_id, quiz_id)
+    return render_template("placing/confirm.html", choices=choices, quiz=quiz, in_use=quizzes.in_use(db, quiz))
 
 
 @blueprint.post("/choose/<int:quiz_id>")
@@ -45,6 +45,8 @@ def place(quiz_id: int) -> str:
     quiz, grading = quizzes.in_course(db, launch.course_id, quiz_id), request.form.get("grading", _choices()[0])
     if grading not in _choices():
         raise Refused("The LMS does not offer that kind of grading here.")
+    quiz.placed = True
+    db.commit()
     return _reply([deep_linking.item(_request(), f"{public_url()}/lti/launch", quiz.title, quiz.content_id, grading)])
 
 
@@ -72,8 +74,8 @@ def decide(request_id: int) -> ResponseReturnValue:
     approve = request.form.get("decision") == "approve"
     copies.decide(db, launch.course, request_id, request.form.get("made_at", ""), approve)
     audit("Approve a copy" if approve else "Decline a copy", f"Of questions in {launch.course.title}")
-    db.commit()
-    return redirect(url_for("teacher.home") if launch.link else url_for(".choose"), 303)
+    message = "Shared a copy." if approve else "Declined the request."
+    return receipts.done(message, url_for("teacher.home") if launch.link else url_for(".choose"))
 
 
 @blueprint.app_template_global()

@@ -1,33 +1,46 @@
 // The quiz editor.
 
-import { add, fill, listOf, own, read } from "./records.js";
+import { Reading } from "./reading.js";
+import { add, fill, isSet, listOf, own, read } from "./records.js";
 import { ask } from "./shared.js";
 
+const GROUP_NAMES = ["A", "B", "C", "D"];
 const form = document.getElementById("editor");
 const questions = listOf(form, "questions");
 const problem = document.getElementById("problem");
-const ways = new WeakMap(); // What Keymark last proposed for a question.
-const timers = new WeakMap();
+const readings = new WeakMap();
 let unsaved = form.dataset.added > 0;
 
 const post = (url, body) => ask(url, { method: "POST", body: JSON.stringify(body) });
 const part = (card, name) => card.querySelector(`.${name}`);
 
-function questionOf(card) {
+async function questionOf(card) {
+  const reading = readings.get(card);
+  if (reading.last) await reading.settled(); // It may hold corrections, which must follow the latest text.
   const { id, source_id, draft_id, marks, ...rubric } = read(card);
-  return { id, source_id, draft_id, marks, rubric };
+  return { id, source_id, draft_id, marks, rubric, reading: reading.last };
 }
 
 function addQuestion({ rubric = {}, notes = [], version, ...rest } = {}) {
   const card = add(questions, { ...rubric, id: null, ...rest });
+  readings.set(card, new Reading(card, form.dataset.propose, rubric.derived?.length ? rubric : null));
   if (!rubric.references?.length) add(listOf(card, "references"));
   part(card, "notes").replaceChildren(...notes.map((note) => Object.assign(document.createElement("p"), { textContent: note })));
   part(card, "version").textContent = version > 1 ? `Version ${version}` : "";
-  card.querySelector("details.wrong").open = rubric.misconceptions?.length > 0;
-  for (const details of card.querySelectorAll(".point-row details")) {
-    details.open = [...details.querySelectorAll("[data-field]")].some((field) => field.value);
-  }
+  openWhatIsSet(card);
   return card;
+}
+
+function openWhatIsSet(card) {
+  for (const details of card.querySelectorAll("details")) details.open ||= [...details.querySelectorAll("[data-field]")].some(isSet);
+}
+
+// Every key point can join any group that the question has, whatever an import named it.
+function offerGroups(card, used) {
+  for (const select of card.querySelectorAll("select[data-field=group]")) {
+    const offered = [...select.options].map((option) => option.value);
+    for (const name of new Set([...used, ...GROUP_NAMES])) if (!offered.includes(name)) select.add(new Option(name, name));
+  }
 }
 
 // Numbers the rows, and keeps one "any so many of" row for each group in use.
@@ -41,6 +54,7 @@ function tidy() {
   for (const card of questions.children) {
     const { key_points, groups } = read(card);
     const used = [...new Set(key_points.map((point) => point.group).filter(Boolean))];
+    offerGroups(card, used);
     const list = listOf(card, "groups");
     for (const row of [...list.children]) if (!used.includes(read(row).id)) row.remove();
     for (const id of used.filter((id) => !groups.some((group) => group.id === id))) add(list, { id, needed: 1 });
@@ -49,37 +63,8 @@ function tidy() {
     part(card, "proposal").hidden = written;
     part(card, "written").hidden = !written;
   }
-}
-
-async function propose(card) {
-  const { references, key_points, groups, question } = read(card);
-  const rubric = { references, key_points, groups, question };
-  const signature = JSON.stringify(rubric);
-  if (card.dataset.proposed === signature || !(references.length || key_points.length)) return;
-  card.dataset.proposed = signature;
-  const reply = await post(form.dataset.propose, { rubric });
-  if (card.dataset.proposed !== signature) return;
-  if (reply.error) {
-    delete card.dataset.proposed;
-    part(card, "ways").textContent = reply.error;
-    return void ways.delete(card);
-  }
-  ways.set(card, reply.ways);
-  if (key_points.length) {
-    const rows = [...listOf(card, "key_points").children].filter((row) => read(row).text);
-    return rows.forEach((row, place) => (part(row, "terms").innerHTML = reply.ways[0].html[place] ?? ""));
-  }
-  part(card, "ways").innerHTML = reply.ways
-    .map(({ html, groups }) => {
-      const choice = groups.length ? `<p class="muted">Any ${Number(groups[0].needed)} of these:</p>` : "";
-      return `${choice}<ol>${html.map((point) => `<li>${point}</li>`).join("")}</ol>`;
-    })
-    .join('<p class="muted">Or, from the next model answer:</p>');
-}
-
-function proposeSoon(card) {
-  clearTimeout(timers.get(card));
-  timers.set(card, setTimeout(() => (card.proposing = propose(card)), 800));
+  const present = [...questions.children].map((card) => Number(read(card).id));
+  for (const row of form.querySelectorAll("[data-removed]")) row.hidden = present.includes(JSON.parse(row.dataset.removed).id);
 }
 
 // Tries that are still the other mode's default become this one's.
@@ -106,24 +91,44 @@ const ACTIONS = {
     row.remove();
     parent.querySelector("textarea, input:not([type=hidden])").focus();
   },
+  "bring-back"(_, button) {
+    const card = addQuestion(JSON.parse(button.closest("[data-removed]").dataset.removed));
+    card.querySelector("textarea").focus();
+    readings.get(card).refresh();
+  },
+  "read-again": (card) => readings.get(card).afresh(),
   async "edit-points"(card) {
-    await card.proposing;
-    await propose(card);
+    const reading = readings.get(card);
+    await reading.refresh();
     const list = listOf(card, "key_points");
+    const ways = reading.terms.length ? reading.last?.derived : null;
     if (list.children.length) return;
-    const [way] = ways.get(card) ?? [{ key_points: [{}], groups: [], html: [""] }];
-    way.key_points.forEach((point, place) => {
-      part(add(list, { ...point, group: point.group && "A" }), "terms").innerHTML = way.html[place];
+    if (ways?.length > 1 && !confirm("You will edit the first model answer's key points, and only those will count.")) return;
+    const [{ key_points, groups, ordered, all_or_nothing }] = ways ?? [{ key_points: [{}], groups: [] }];
+    const names = new Map(groups.map(({ id }, place) => [id, GROUP_NAMES[place] ?? id]));
+    fill(card, {
+      key_points: key_points.map((point) => ({ ...point, group: names.get(point.group) })),
+      groups: groups.map((group) => ({ ...group, id: names.get(group.id) })),
+      ordered: ordered || null,
+      all_or_nothing: all_or_nothing || null,
     });
-    for (const group of way.groups) add(listOf(card, "groups"), { ...group, id: "A" });
+    reading.showTerms();
+    openWhatIsSet(card);
     tidy();
     list.querySelector("textarea").focus();
   },
+  "drop-points"(card) {
+    if (!confirm("Discard these key points, with their hints and rules?")) return;
+    listOf(card, "key_points").replaceChildren();
+    tidy();
+    readings.get(card).refresh();
+    card.querySelector("[data-action=edit-points]").focus();
+  },
   async trial(card, button) {
-    const { questions: _, title, revision, ...rules } = read(form);
+    const { questions: _, title, revision, editor_id, ...rules } = read(form);
     const text = part(card, "trial-text").value;
     button.ariaBusy = "true";
-    const reply = await post(form.dataset.trial, { ...rules, question: questionOf(card), text });
+    const reply = await post(form.dataset.trial, { ...rules, question: await questionOf(card), text });
     button.ariaBusy = null;
     part(card, "trial-problem").textContent = reply.error ?? "";
     part(card, "trial-result").innerHTML = reply.html ?? "";
@@ -138,8 +143,10 @@ form.addEventListener("click", async ({ target }) => {
   if (button.dataset.action === "trial") return;
   unsaved = true;
   tidy();
-  if (card?.isConnected) proposeSoon(card);
+  if (card?.isConnected) readings.get(card).soon();
 });
+
+form.addEventListener("corrected", () => (unsaved = true));
 
 form.addEventListener("input", ({ target }) => {
   if (!target.dataset.field) return;
@@ -148,7 +155,7 @@ form.addEventListener("input", ({ target }) => {
   if (target.dataset.field === "mode") followMode(target.value);
   if (target.dataset.field === "group") tidy();
   const card = target.closest(".question-card");
-  if (card) proposeSoon(card);
+  if (card) readings.get(card).soon();
 });
 
 // A closed <details> would hide the browser's own complaint about a field.
@@ -159,13 +166,14 @@ form.addEventListener("submit", async (event) => {
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
   problem.textContent = "";
-  const reply = await post(location.pathname, { ...read(form), questions: [...questions.children].map(questionOf) });
+  const written = await Promise.all([...questions.children].map(questionOf));
+  const reply = await post(location.pathname, { ...read(form), questions: written });
   if (reply.error) {
     form.ariaBusy = null;
     return void (problem.textContent = reply.error);
   }
   unsaved = false;
-  location.assign(reply.next);
+  location.replace(reply.next); // So that Back does not return to a form that has been sent.
 });
 
 window.addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
@@ -174,4 +182,4 @@ const { questions: saved, ...settings } = JSON.parse(form.dataset.quiz);
 fill(form, settings);
 for (const question of saved.length ? saved : [{}]) addQuestion(question);
 tidy();
-for (const card of questions.children) await (card.proposing = propose(card));
+for (const card of questions.children) await readings.get(card).refresh();

@@ -20,6 +20,10 @@ export function fill(record, data) {
   for (const field of own(record, "[data-field]")) {
     const value = data[field.dataset.field];
     if (value === undefined || value === null) continue;
+    if (field.type === "checkbox") {
+      field.checked = value;
+      continue;
+    }
     if (field.tagName === "SELECT" && ![...field.options].some((option) => option.value === value)) {
       field.add(new Option(value, value));
     }
@@ -30,7 +34,10 @@ export function fill(record, data) {
   }
 }
 
+export const isSet = (field) => (field.type === "checkbox" ? field.checked : field.value.trim() !== "");
+
 function valueOf(field) {
+  if (field.type === "checkbox") return field.checked;
   if ("lines" in field.dataset) return field.value.split("\n").filter((line) => line.trim());
   return field.type === "datetime-local" ? toZoned(field.value) : field.value;
 }
@@ -39,7 +46,7 @@ function valueOf(field) {
 export function read(record) {
   const data = {};
   for (const field of own(record, "[data-field]")) {
-    if (field.value.trim()) data[field.dataset.field] = valueOf(field);
+    if (isSet(field)) data[field.dataset.field] = valueOf(field);
   }
   for (const list of own(record, "[data-list]")) {
     const typed = (row) => !("optional" in row.dataset) || [...row.querySelectorAll("textarea")].some((box) => box.value.trim());

@@ -10,7 +10,7 @@ async function follow(bar) {
     Object.assign(bar.querySelector("progress"), { max: reply.total || 1, value: reply.done });
     bar.querySelector(".count").textContent = `${reply.done} of ${reply.total}`;
   }
-  location.replace(location.pathname); // Not a reload, which would send an upload again.
+  location.replace(location.pathname + location.search); // Not a reload, which could send a form again.
 }
 document.querySelectorAll("[data-progress]").forEach(follow);
 
@@ -21,6 +21,8 @@ async function refresh(part) {
     if (reply.error) return;
     const fresh = element(reply.html);
     if (fresh.dataset.refresh) continue;
+    const ticked = new Set([...part.querySelectorAll(":checked")].map((box) => box.value));
+    for (const box of fresh.querySelectorAll("[type=checkbox]")) box.checked = ticked.has(box.value);
     part.replaceChildren(...fresh.children);
     return;
   }

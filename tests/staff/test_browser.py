@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 import grader
 from lti_tool.demo.messages import login_fields
+from lti_tool.rules import recounts
 from lti_tool.server import Server
 from lti_tool.settings import Settings
 from lti_tool.tables.base import now
@@ -88,6 +89,100 @@ def upload(page, name, text):
     page.get_by_label("File", exact=True).set_input_files({"name": name, "mimeType": "", "buffer": text.encode()})
 
 
+@pytest.fixture
+def by_sentence(trained_grader, monkeypatch):
+    """A reader that makes each sentence a point and is never sure, so that no test depends on the real one."""
+
+    def rubric(place, text):
+        found = enumerate(re.finditer(r"\S.*?\.(?!\d)", text))
+        parts = [grader.Part(start=m.start(), end=m.end(), role="point", text=m[0], point=n) for n, m in found]
+        return grader.Rubric(key_points=[{"text": p.text} for p in parts], parts=parts, reference=place, unsure=True)
+
+    def read(question):
+        asked = grader.Question.model_validate(question)
+        derived = asked.derived if asked.rubrics else [rubric(n, each.text) for n, each in enumerate(asked.references)]
+        return asked.model_copy(update={"derived": derived})
+
+    monkeypatch.setattr(trained_grader, "read", read)
+
+
+@pytest.mark.usefixtures("by_sentence")
+def test_from_a_pasted_model_answer_to_a_right_rubric(campus, visit):
+    page = visit(campus.teacher, None)
+    page.get_by_label("Title").fill("Kidneys")
+    page.get_by_label("Question", exact=True).fill("What do the kidneys do when ADH rise?")
+    texts = ["They reabsorb more water.", "Urine gets more concentrated.", "Blood pressure falls.", "Week 4 slides."]
+    page.get_by_label("Model answer", exact=True).fill(" ".join(texts))
+    expect(page.get_by_text("unsure how to read this model answer")).to_be_visible()
+    accessible(page, "reading-unsure")
+    press(page.get_by_role("group", name=texts[1]), "Another wording")
+    press(page.get_by_role("group", name=texts[2]), "Rejected")
+    aside = page.get_by_role("group", name=texts[3]).get_by_role("button", name="Set aside")
+    aside.press("Enter")
+    expect(page.locator(".parts [aria-pressed=true]")).to_have_text(
+        ["Point", "Another wording", "Rejected", "Set aside"]
+    )
+    expect(aside).to_be_focused()
+    expect(page.locator(".ways mark.set-aside")).to_contain_text(texts[3])
+    accessible(page, "reading")
+    press(page.get_by_role("group", name=texts[0]), "Set aside")
+    press(page.get_by_role("group", name=texts[1]), "Set aside")
+    expect(page.get_by_text("A model answer needs a point")).to_be_visible()
+    press(page.get_by_role("group", name=texts[0]), "Another wording")
+
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    page.route("**/quizzes/new", lose_the_reply, times=1)
+    page.get_by_label("Question", exact=True).fill("What do the kidneys do when ADH rises?")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    press(page, "Save")
+    expect(page.get_by_text("Saved. That was already done")).to_be_visible()
+    [rubric] = campus.rows(QuestionVersion)[-1].rubric.rubrics
+    assert rubric.key_points == [grader.KeyPoint(text=texts[1], wordings=texts[:1], rejected=texts[2:3])]
+    assert len(campus.rows(Quiz, title="Kidneys")) == 1
+    go(page, "Edit")
+    expect(page.locator(".parts [aria-pressed=true]")).to_have_text(
+        ["Another wording", "Point", "Rejected", "Set aside"]
+    )
+    press(page, "Read it again")
+    expect(page.locator(".parts [aria-pressed=true]")).to_have_text(["Point"] * 4)
+    press(page, "Save")
+    page.wait_for_url("**/choose/**")
+    page.go_back()
+    expect(page.get_by_role("button", name="Add to course")).to_be_visible()
+
+
+def test_a_named_group_a_removed_question_and_warnings_that_outlast_the_progress_bar(campus, visit, monkeypatch):
+    points = [{"text": text, "group": "reasons"} for text in ("It is less dense.", "Ice floats.")]
+    choice = grader.Question(question=ICE.question, key_points=points, groups=[{"id": "reasons", "needed": 1}])
+    room = Classroom(campus, [choice, ICE])
+    room.student(WRONG), room.student(WRONG)
+    room.save(questions=room.draft()["questions"][:1])
+    page = visit(campus.teacher, room.activity)
+    go(page, "Questions")
+    press(page, "Add a key point")
+    page.keyboard.type("It has an open lattice.")
+    page.get_by_role("combobox", name="Group").last.select_option("reasons")
+    page.get_by_text("Removed questions").click()
+    press(page, "Bring back")
+    expect(page.get_by_role("button", name="Bring back")).to_be_hidden()
+
+    step, held = recounts.step, [True]
+    monkeypatch.setattr(recounts, "step", lambda *call: not held and step(*call))
+    press(page, "Save")
+    expect(page.get_by_role("progressbar")).to_be_visible()
+    held.clear()
+    expect(page.get_by_role("progressbar")).to_be_hidden()
+    expect(page.get_by_text("only repeats the question")).to_be_visible()
+    first, second = room.draft()["questions"]
+    assert [point["group"] for point in first["rubric"]["key_points"]] == ["reasons"] * 3
+    assert second["id"] == room.quiz.questions[1].id
+
+
+@pytest.mark.usefixtures("by_sentence")
 def test_writing_a_question(campus, visit):
     room = Classroom(campus)
     page = visit(campus.teacher, room.activity, timezone_id="Asia/Tokyo")
@@ -97,14 +192,21 @@ def test_writing_a_question(campus, visit):
     card.get_by_label("Question", exact=True).fill("Give **two** facts about a falling stone.")
     card.get_by_label("Model answer", exact=True).fill("It accelerates at 9.8 m/s². Gravity pulls it. Drag slows it.")
     expect(card.locator(".ways li")).to_have_count(3)
-    expect(card.locator(".ways mark").first).to_be_visible()
+    expect(card.locator(".ways mark.term").first).to_be_visible()
     press(card, "Edit the key points")
     point = card.locator(".point-row").first
     point.get_by_label("Hint").fill("How fast?")
     point.get_by_label("Weight").fill("2")
-    point.get_by_text("Other wordings and tolerance").click()
+    point.get_by_text("Other wordings and rules").click()
     point.get_by_label("Other accepted wordings").fill("It gains 9.8 m/s each second.")
     point.get_by_label("Tolerance").fill("0.3")
+    point.get_by_label("Rejected statements").fill("It falls at a steady speed.\nIt floats.")
+    point.get_by_label("Exact terms").fill("9.8")
+    point.get_by_label("Key terms").fill("accelerates")
+    point.get_by_label("Units required").check()
+    point.get_by_label("No half marks").check()
+    card.get_by_text("Order and part marks").click()
+    card.get_by_label("Full marks or none").check()
     press(card, "Move down key point 1")
     for group in card.get_by_role("combobox", name="Group").all():
         group.select_option("A")
@@ -132,7 +234,7 @@ def test_writing_a_question(campus, visit):
     page.get_by_label("Closes").fill("2999-06-01T09:00")
     accessible(page, "editor")
     press(page, "Save")
-    expect(page.get_by_role("status")).to_contain_text("would not earn full marks")
+    expect(page.get_by_text("would not earn full marks")).to_be_visible()
     accessible(page, "saved")
 
     [quiz], rubric = campus.rows(Quiz, id=room.quiz.id), campus.rows(QuestionVersion)[-1].rubric
@@ -144,7 +246,13 @@ def test_writing_a_question(campus, visit):
         group="A",
         wordings=["It gains 9.8 m/s each second."],
         tolerance=0.3,
+        rejected=["It falls at a steady speed.", "It floats."],
+        exact=["9.8"],
+        key_terms=["accelerates"],
+        units_required=True,
+        all_or_nothing=True,
     )
+    assert (rubric.ordered, rubric.all_or_nothing) == (False, True)
     assert rubric.groups == [grader.Group(id="A", needed=2)]
     versions = len(campus.rows(QuestionVersion))
     go(page, "Questions")
@@ -216,7 +324,9 @@ def test_reviewing_teaching_regrading_and_releasing(campus, visit, trained_grade
     keys(page, "at\n")
     expect(page.get_by_text("3 like answers")).to_be_visible()
     expect(page.get_by_text("Keymark will mark similar answers this way")).to_be_visible()
-    keys(page, "2")
+    keys(page, "22")
+    expect(page.locator("output")).to_have_text("0.75")
+    keys(page, "22")
     expect(page.locator("output")).to_have_text("1")
     page.get_by_text("What the first student saw").click()
     page.get_by_text("Why: the alignment heat map").click()

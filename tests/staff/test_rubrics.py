@@ -5,7 +5,8 @@ import json
 import pytest
 
 import grader
-from lti_tool.rules import readings
+from lti_tool.rules import library, readings
+from lti_tool.rules.marking import Model
 from lti_tool.tables.quizzes import QuestionVersion
 from lti_tool.tables.teaching import Draft
 from tests.campus import ALL_RIGHT, HALF_RIGHT, ICE, WRONG, words
@@ -104,3 +105,42 @@ def test_staff_can_say_nearly_and_the_page_shows_the_mark_that_it_will_give(new_
     assert "Nearly" in student.page
     assert "lattice" not in student.page
     assert "nearly" in words(room.teacher.get("/class"))
+
+
+SHEET = 'id,question,model answer,key points\nx,Name any two gases.,Neon and argon.,"Neon (2)\nArgon\nXenon\nWeek 4"\n'
+CHOICE = {
+    "key_points": [{"text": text, "group": "g", "weight": 2} for text in ("Neon", "Argon", "Xenon")],
+    "groups": [{"id": "g", "needed": 2}],
+    "parts": [{"start": 0, "end": 25, "role": "point", "text": "Neon", "point": 0}],
+    "unsure": True,
+}
+
+
+def test_imported_key_points_and_model_answers_are_read_and_a_doubt_is_noted(room, reader):
+    reader.rubric = CHOICE
+    send_file(room.teacher, "/library", "bank.csv", SHEET + "y,Name a gas.,Neon or argon,\nz,Why?,,\n")
+    edit = f"/quizzes/{room.quiz.id}/edit?draft={room.campus.rows(Draft)[0].id}"
+    assert "is reading the new drafts" in room.teacher.get("/library").text
+    assert room.teacher.get(edit).status_code == 409
+    while library.read_drafts(room.campus.runtime):
+        pass
+    listed, bare = (grader.Question(**each.rubric) for each in room.campus.rows(Draft)[:2])
+    assert [question.rubrics[0].groups[0].needed for question in (listed, bare)] == [2, 2]
+    assert (listed.references[0].text, listed.key_points[0].weight) == ("Neon and argon.", 2)
+    page = words(room.teacher.get("/library/drafts"))
+    assert "unsure how to read its key points. Check them. “Week 4” was set aside" in page
+    assert "unsure how to read the model answer" in page
+    assert (room.teacher.get(edit).status_code, reader.count) == (200, 2)
+
+
+def test_a_draft_that_the_reader_fails_on_holds_up_no_other(room, reader):
+    send_file(room.teacher, "/library", "bank.csv", SHEET)
+    send_file(room.teacher, "/library", "bank.jsonl", ICE.model_dump_json())
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Model, "works", lambda _: True)
+        reader.rubric = {"key_points": []}
+        assert [library.read_drafts(room.campus.runtime) for _ in range(2)] == [True, False]
+    assert [draft.notes for draft in room.campus.rows(Draft)] == [
+        ["Keymark could not read it, so check its key points."],
+        [],
+    ]

@@ -1,8 +1,9 @@
 """The quiz editor. Its script sends JSON and stays on the page, so no refusal can lose what was typed."""
 
+import secrets
 from typing import Any, TypeVar
 
-from flask import get_template_attribute, render_template, request, url_for
+from flask import redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ValidationError
 
@@ -10,13 +11,11 @@ import grader
 from lti_tool.api import jobs
 from lti_tool.database import lock
 from lti_tool.errors import Refused
-from lti_tool.rules import attempts, chores, feedback, library, quizzes
-from lti_tool.rules.marking import columns_for
-from lti_tool.rules.quizzes import QuestionDraft, QuizDraft, Rules
-from lti_tool.rules.standing import Standing
-from lti_tool.tables.base import now
-from lti_tool.tables.quizzes import Attempt, Question, QuestionVersion, Quiz
-from lti_tool.views.access import close_db, db, launch, runtime
+from lti_tool.rules import chores, library, quizzes
+from lti_tool.rules.quizzes import QuizDraft
+from lti_tool.tables.quizzes import Question, Quiz
+from lti_tool.views import receipts
+from lti_tool.views.access import db, launch, runtime
 from lti_tool.views.teacher.common import blueprint, ids
 
 Body = TypeVar("Body", bound=BaseModel)
@@ -25,103 +24,87 @@ _NAMES = {
     "references": "model answer",
     "key_points": "key point",
     "wordings": "wording",
+    "key_terms": "key term",
+    "exact": "exact term",
+    "rejected": "rejected statement",
     "misconceptions": "misconception",
     "groups": "group",
 }
 NO_WORKER = "The automatic marker is starting or busy. Try again in a moment."
 
 
-class Trial(Rules):
-    question: QuestionDraft
-    text: str
-
-
 @blueprint.route("/quizzes/new", methods=["GET", "POST"])
 def new() -> ResponseReturnValue:
-    return _page(None) if request.method == "GET" else _save(None)
+    if request.method == "POST":
+        return _save(None, json_body(QuizDraft))
+    if launch.link and launch.link.quiz_id:  # As after Back. A second quiz would belong to no activity.
+        return redirect(url_for(".edit", quiz_id=launch.link.quiz_id, draft=ids("draft"), reuse=ids("reuse")))
+    return _page(None)
 
 
 @blueprint.route("/quizzes/<int:quiz_id>/edit", methods=["GET", "POST"])
 def edit(quiz_id: int) -> ResponseReturnValue:
+    """While an activity is being added, a quiz that another one shows is only ever copied."""
     quiz = quizzes.in_course(db, launch.course_id, quiz_id)
-    return _page(quiz) if request.method == "GET" else _save(quiz)
+    copying = launch.deep_linking is not None and quizzes.in_use(db, quiz)
+    if request.method == "GET":
+        return _page(quiz, copying)
+    draft = json_body(QuizDraft)
+    for question in draft.questions if copying else ():
+        question.id, question.source_id = None, question.source_id or question.id
+    return _save(None if copying else quiz, draft)
 
 
-def _page(quiz: Quiz | None) -> str:
+def _page(quiz: Quiz | None, copying: bool = False) -> str:
     """Questions ticked in the library are added to the page, and reach the quiz only when it is saved."""
     data: dict[str, Any] = {"title": launch.link.title if launch.link else "", "questions": []}
-    if quiz:
-        data = quizzes.draft_of(quiz).model_dump(mode="json")
-        for entry, question in zip(data["questions"], quiz.questions, strict=True):
-            entry |= {"version": len(question.versions), "notes": question.current.warnings}
-    added = [
-        {"draft_id": each.id, "marks": each.marks, "rubric": each.rubric, "notes": each.notes}
-        for each in library.drafts(db, launch.course_id, ids("draft"))
+    removed = []
+    if quiz and copying:
+        data = quizzes.copy_draft(quiz).model_dump(mode="json")
+    elif quiz:
+        data = quizzes.draft_of(quiz).model_dump(mode="json") | {"questions": list(map(_entry, quiz.questions))}
+        removed = list(map(_entry, quizzes.removed_questions(db, quiz)))
+    added = _added()
+    if len(data["questions"]) + len(added) > quizzes.MAX_QUESTIONS:
+        raise Refused(f"A quiz holds up to {quizzes.MAX_QUESTIONS} questions. Tick fewer.")
+    data |= {"questions": data["questions"] + added, "editor_id": secrets.token_hex(16)}
+    return render_template(
+        "teacher/editor.html", quiz=quiz, copying=copying, data=data, added=len(added), removed=removed
+    )
+
+
+def _entry(question: Question) -> dict[str, Any]:
+    shown = {"version": len(question.versions), "notes": question.current.warnings}
+    return {"id": question.id, "marks": question.marks, "rubric": question.current.content} | shown
+
+
+def _added() -> list[dict[str, Any]]:
+    drafts = library.drafts(db, launch.course_id, ids("draft"))
+    if any(each.unread and each.mark_scheme for each in drafts):
+        raise Refused("Keymark is still reading these drafts' key points. Try again in a moment.", 409)
+    return [
+        {"draft_id": each.id, "marks": each.marks, "rubric": each.rubric, "notes": each.notes} for each in drafts
     ] + [
         {"source_id": each.id, "marks": each.marks, "rubric": each.current.content}
         for each in library.questions_of(db, launch, ids("reuse"))
     ]
-    if len(data["questions"]) + len(added) > quizzes.MAX_QUESTIONS:
-        raise Refused(f"A quiz holds up to {quizzes.MAX_QUESTIONS} questions. Go back and tick fewer.")
-    data["questions"] += added
-    return render_template("teacher/editor.html", quiz=quiz, data=data, added=len(added))
 
 
-def _save(quiz: Quiz | None) -> dict[str, str]:
-    draft = _body(QuizDraft)
+def _save(quiz: Quiz | None, draft: QuizDraft) -> ResponseReturnValue:
     for number, question in enumerate(draft.questions, 1):
         if not question.rubric.question.strip():
             raise Refused(f"Question {number} needs its text.")
     library.questions_of(db, launch, [each.source_id for each in draft.questions if each.source_id])
-    if quiz:
+    if quiz := quiz or quizzes.saved_by(db, launch.course_id, draft.editor_id):
         quizzes.update(db, quiz, draft)
     else:
         quiz = quizzes.create(db, launch.course, draft)
         if launch.link and lock(db, launch.link).quiz_id is None:
             launch.link.quiz_id, launch.link.title = quiz.id, launch.link.title or quiz.title
     library.discard_drafts(db, launch.course_id, [each.draft_id for each in draft.questions if each.draft_id])
-    db.commit()
-    return {"next": url_for("placing.confirm", quiz_id=quiz.id) if launch.deep_linking else url_for(".home", saved=1)}
-
-
-@blueprint.post("/quizzes/propose")
-def propose() -> dict[str, Any]:
-    """Each way to full marks, with its key points."""
-    rubric = _body(QuestionDraft).rubric
-    close_db()
-    read, proposed = consult("propose", rubric)
-    ways = read.rubrics
-    shown = [[feedback.with_key_terms(grader.PointResult(**point)) for point in way] for way in proposed]
-    pieces = get_template_attribute("_feedback.html", "pieces")
-    return {
-        "ways": [
-            {
-                "key_points": [point.model_dump() for point in way.key_points],
-                "groups": [group.model_dump() for group in way.groups],
-                "html": [str(pieces(point)) for point in points],
-            }
-            for way, points in zip(ways, shown, strict=True)
-        ]
-    }
-
-
-@blueprint.post("/quizzes/trial")
-def trial() -> dict[str, str]:
-    """Marks an answer to the question as it stands in the editor, and draws it with the student's own template."""
-    asked = _body(Trial)
-    text, rubric = attempts.answer_text(asked.text), asked.question.rubric
-    if source_id := asked.question.id or asked.question.source_id:
-        rubric = library.questions_of(db, launch, [source_id])[0].teach(rubric)
-    close_db()
-    read, marked = consult("grade", rubric, text)
-    result = grader.Result.model_validate(marked)
-    version = QuestionVersion(content=read.model_dump(mode="json", exclude={"examples"}))
-    question = Question(marks=asked.question.marks, versions=[version])
-    tried = [Attempt(number=1, text=text, version=version, **columns_for(result))]
-    rules = asked.model_dump(include=set(Rules.model_fields))
-    first = Standing(Quiz(**rules), question, None, supposing=tried)
-    final = Standing(Quiz(**rules | {"tries": 1}, released_at=now()), question, None, supposing=tried)
-    return {"html": render_template("teacher/_trial.html", first=first, final=final)}
+    if launch.deep_linking:
+        return receipts.done("Saved.", url_for("placing.confirm", quiz_id=quiz.id))
+    return receipts.done("", url_for(".home", saved=1))  # That page says so itself, above the warnings.
 
 
 @blueprint.get("/quizzes/<int:quiz_id>/checks")
@@ -141,7 +124,7 @@ def consult(method: jobs.Method, rubric: grader.Question, text: str = "") -> job
         raise Refused(NO_WORKER if refusal.status == 503 else str(refusal), refusal.status) from None
 
 
-def _body(model: type[Body]) -> Body:
+def json_body(model: type[Body]) -> Body:
     try:
         return model.model_validate_json(request.get_data())
     except ValidationError as error:

@@ -1,39 +1,58 @@
 """Importing, reusing and exporting questions."""
 
-from typing import Any
+import json
 
-from flask import Response, redirect, render_template, request, url_for
+from flask import Response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lti_tool import importers
 from lti_tool.errors import Refused
 from lti_tool.rules import library, quizzes
+from lti_tool.views import receipts
 from lti_tool.views.access import db, launch
+from lti_tool.views.formats import counted
 from lti_tool.views.teacher.common import blueprint, ids, upload
 
 
 @blueprint.get("/library")
 def browse() -> str:
-    return _page()
+    """`into` is the quiz being edited, and `source` the one whose questions are listed."""
+    into, source = (request.args.get(name, type=int) for name in ("into", "source"))
+    theirs, imported = library.quizzes_of(db, launch), receipts.outcome()
+    return render_template(
+        "teacher/library.html",
+        into=next((quiz.id for quiz, _ in theirs if quiz.id == into and quiz.course_id == launch.course_id), None),
+        quizzes=theirs,
+        source=next((quiz for quiz, _ in theirs if quiz.id == source), None),
+        drafts=library.drafts(db, launch.course_id),
+        skipped=[importers.Skipped(*each) for each in json.loads((imported and imported.secret) or "[]")],
+        limits=importers,
+    )
+
+
+@blueprint.get("/library/drafts")
+def list_drafts() -> str:
+    return render_template("teacher/_drafts.html", drafts=library.drafts(db, launch.course_id))
 
 
 @blueprint.post("/library")
 def import_bank() -> ResponseReturnValue:
-    try:
-        name, content = upload()
-        bank = importers.read_bank(name, content)
-        library.add_drafts(db, launch.course_id, name, bank.items)
-    except Refused as refusal:
-        return _page(error=str(refusal)), refusal.status
-    db.commit()
-    return _page(bank=bank)
+    name, content = upload()
+    bank = importers.read_bank(name, content)
+    library.add_drafts(db, launch.course_id, name, bank.items)
+    return receipts.done(f"Imported {counted(len(bank.items), 'draft')}.", _library_url(), json.dumps(bank.skipped))
 
 
 @blueprint.post("/library/discard")
 def discard_drafts() -> ResponseReturnValue:
+    if not ids("draft"):
+        raise Refused("Tick the drafts to discard.")
     library.discard_drafts(db, launch.course_id, ids("draft"))
-    db.commit()
-    return redirect(url_for(".browse", into=request.args.get("into", type=int)), 303)
+    return receipts.done(f"Discarded {counted(len(ids('draft')), 'draft')}.", _library_url())
+
+
+def _library_url() -> str:
+    return url_for(".browse", into=request.args.get("into", type=int))
 
 
 @blueprint.get("/quizzes/<int:quiz_id>/questions.jsonl")
@@ -41,18 +60,3 @@ def export(quiz_id: int) -> Response:
     text = library.export(quizzes.in_course(db, launch.course_id, quiz_id))
     headers = {"Content-Disposition": 'attachment; filename="questions.jsonl"'}
     return Response(text, mimetype="application/jsonl", headers=headers)
-
-
-def _page(**outcome: Any) -> str:
-    """`into` is the quiz being edited, and `source` the one whose questions are listed."""
-    into, source = (request.args.get(name, type=int) for name in ("into", "source"))
-    theirs = library.quizzes_of(db, launch)
-    return render_template(
-        "teacher/library.html",
-        into=next((quiz.id for quiz, _ in theirs if quiz.id == into and quiz.course_id == launch.course_id), None),
-        quizzes=theirs,
-        source=next((quiz for quiz, _ in theirs if quiz.id == source), None),
-        drafts=library.drafts(db, launch.course_id),
-        limits=importers,
-        **outcome,
-    )

@@ -1,0 +1,96 @@
+"""What the editor asks of the grader before anything is saved: a question's key points, and a trial answer's marks."""
+
+from typing import Any
+
+from flask import get_template_attribute, render_template
+from pydantic import BaseModel, NonNegativeInt
+
+import grader
+from lti_tool.errors import Refused
+from lti_tool.rules import attempts, feedback, library, parts, readings
+from lti_tool.rules.marking import columns_for
+from lti_tool.rules.quizzes import QuestionDraft, Rules
+from lti_tool.rules.standing import Standing
+from lti_tool.tables.base import now
+from lti_tool.tables.quizzes import Attempt, Question, QuestionVersion, Quiz
+from lti_tool.views.access import close_db, db, launch
+from lti_tool.views.teacher.common import blueprint
+from lti_tool.views.teacher.editor import consult, json_body
+
+
+class Correction(BaseModel):
+    """Another role for one part of one model answer."""
+
+    reference: NonNegativeInt
+    part: NonNegativeInt
+    role: parts.Role
+
+
+class Proposal(QuestionDraft):
+    correction: Correction | None = None
+
+
+class Trial(Rules):
+    question: QuestionDraft
+    text: str
+
+
+@blueprint.post("/quizzes/propose")
+def propose() -> dict[str, Any]:
+    """`terms` shows the first rubric's key terms. Bare model answers also get a `reading`, and `html` that shows it."""
+    asked = json_body(Proposal)
+    close_db()
+    question = readings.revised(asked.rubric, asked.reading, lambda each: consult("propose", each).question)
+    if asked.correction:
+        question = _corrected(question, asked.correction)
+    terms = _with_key_terms(question)
+    pieces = get_template_attribute("_feedback.html", "pieces")
+    reply: dict[str, Any] = {"terms": [str(pieces(point)) for point in terms[0]]}
+    if question.key_points:
+        return reply
+    shown = [
+        (rubric, listed, feedback.pieces(reference.text, (((p.start, p.end), _kind(p)) for p in listed)), points)
+        for rubric, reference, points in zip(question.derived, question.references, terms, strict=True)
+        for listed in [parts.of(rubric, reference.text)]
+    ]
+    html = render_template("teacher/_reading.html", readings=shown)
+    return reply | {"reading": question.model_dump(mode="json"), "html": html}
+
+
+def _kind(part: grader.Part) -> str:
+    return "set-aside" if part.role == "aside" else part.role
+
+
+def _corrected(question: grader.Question, correction: Correction) -> grader.Question:
+    derived, place = list(question.derived), correction.reference
+    if place >= len(derived):
+        raise Refused("The question has no such model answer.")
+    derived[place] = parts.recast(derived[place], question.references[place].text, correction.part, correction.role)
+    return question.model_copy(update={"derived": derived})
+
+
+def _with_key_terms(question: grader.Question) -> list[list[list[feedback.Piece]]]:
+    """Each rubric's key points. Without a worker they come with no key terms marked."""
+    try:
+        proposed = consult("propose", question).value
+    except Refused:
+        return [[[feedback.Piece(point.text)] for point in rubric.key_points] for rubric in question.rubrics]
+    return [[feedback.with_key_terms(grader.PointResult(**point)) for point in rubric] for rubric in proposed]
+
+
+@blueprint.post("/quizzes/trial")
+def trial() -> dict[str, str]:
+    """Marks an answer to the question as it stands in the editor, and draws it with the student's own template."""
+    asked = json_body(Trial)
+    text, rubric = attempts.answer_text(asked.text), asked.question.rubric
+    if source_id := asked.question.id or asked.question.source_id:
+        rubric = library.questions_of(db, launch, [source_id])[0].teach(rubric)
+    close_db()
+    read, marked = consult("grade", rubric, text)
+    version = QuestionVersion(content=read.model_dump(mode="json", exclude={"examples"}))
+    question = Question(marks=asked.question.marks, versions=[version])
+    tried = [Attempt(number=1, text=text, version=version, **columns_for(grader.Result.model_validate(marked)))]
+    rules = asked.model_dump(include=set(Rules.model_fields))
+    first = Standing(Quiz(**rules), question, None, supposing=tried)
+    final = Standing(Quiz(**rules | {"tries": 1}, released_at=now()), question, None, supposing=tried)
+    return {"html": render_template("teacher/_trial.html", first=first, final=final)}
