@@ -87,19 +87,19 @@ def build(
         reference = question.references[result.reference or 0].text
         unmade = (point for point in result.key_points if point.status != "covered" and _is_shown(point))
         missed = {term for point in unmade for term in _missed_terms(point)}
-        model_answer = pieces(reference, ((span, "missed") for span in _find(missed, reference)))
+        model_answer = _pieces(reference, ((span, "missed") for span in _find(missed, reference)))
     notes = [note for place in result.misconceptions if (note := question.misconceptions[place].feedback)]
     if result.score < 1 and rubric.ordered:
         notes.append("The key points must come in the right order.")
     if result.score < 1 and rubric.all_or_nothing:
         notes.append("This question earns full marks or none.")
     points = _points(rubric, result.key_points, reveal, lacked)
-    return Feedback(pieces(text, evidence), result.score, result.needs_review, points, model_answer, notes)
+    return Feedback(_pieces(text, evidence), result.score, result.needs_review, points, model_answer, notes)
 
 
 def with_key_terms(point: grader.PointResult) -> list[Piece]:
     """A key point, for its author, with the terms that students will find blanked."""
-    return pieces(point.text, ((span, "term") for span in point.key_terms))
+    return _pieces(point.text, ((span, "term") for span in point.key_terms))
 
 
 def _is_shown(point: grader.PointResult) -> bool:
@@ -147,11 +147,11 @@ def _clue(point: grader.KeyPoint, result: grader.PointResult, reveal: Reveal) ->
     if result.status == "covered":
         return Clue([Piece(text)])
     if reveal != "blanks":
-        return Clue(pieces(text, ((span, "missed") for span in _find(_missed_terms(result), text))), hint)
+        return Clue(_pieces(text, ((span, "missed") for span in _find(_missed_terms(result), text))), hint)
     # Of a point that is nearly made, the terms that the answer has are no secret, and they show what is lacking.
     lacking = [(start, end) for start, end in result.key_terms if text[start:end].lower() in result.missing_terms]
     hidden = lacking if result.status == "partly" and lacking else result.key_terms
-    wording = pieces(text, ((span, "blank") for span in hidden))
+    wording = _pieces(text, ((span, "blank") for span in hidden))
     return Clue(wording, hint) if hidden and _is_frame(wording) else Clue([], hint, len(text.split()))
 
 
@@ -174,7 +174,7 @@ def _find(terms: Iterable[str], text: str) -> list[grader.Span]:
     return [match.span() for match in re.finditer(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)", text, re.IGNORECASE)]
 
 
-def pieces(text: str, spans: Iterable[tuple[grader.Span, str]]) -> list[Piece]:
+def _pieces(text: str, spans: Iterable[tuple[grader.Span, str]]) -> list[Piece]:
     """Where spans overlap, the later one wins."""
     kinds = [""] * len(text)
     for (start, end), kind in spans:

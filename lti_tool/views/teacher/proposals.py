@@ -48,17 +48,23 @@ def propose() -> dict[str, Any]:
     reply: dict[str, Any] = {"terms": [str(pieces(point)) for point in terms[0]]}
     if question.key_points:
         return reply
-    shown = [
-        (rubric, listed, feedback.pieces(reference.text, (((p.start, p.end), _kind(p)) for p in listed)), points)
-        for rubric, reference, points in zip(question.derived, question.references, terms, strict=True)
-        for listed in [parts.of(rubric, reference.text)]
-    ]
+    shown = []
+    for rubric, reference, points in zip(question.derived, question.references, terms, strict=True):
+        listed = parts.of(rubric, reference.text)
+        shown.append((rubric, listed, _marked(reference.text, listed), points))
     html = render_template("teacher/_reading.html", readings=shown)
     return reply | {"reading": question.model_dump(mode="json"), "html": html}
 
 
-def _kind(part: grader.Part) -> str:
-    return "set-aside" if part.role == "aside" else part.role
+def _marked(model_answer: str, listed: list[grader.Part]) -> list[feedback.Piece]:
+    """Each part is a piece of its own, so that the teacher sees where one ends and the next begins."""
+    pieces, end = [], 0
+    for part in listed:
+        if (start := max(part.start, end)) < part.end:
+            kind = "set-aside" if part.role == "aside" else part.role
+            pieces += [feedback.Piece(model_answer[end:start]), feedback.Piece(model_answer[start : part.end], kind)]
+            end = part.end
+    return [*pieces, feedback.Piece(model_answer[end:])]
 
 
 def _corrected(question: grader.Question, correction: Correction) -> grader.Question:
