@@ -22,7 +22,8 @@ def read_item(item: Item, read: Reader) -> Item:
     if not item.mark_scheme:
         question = question if question.rubrics else read(question)
         return replace(item, rubric=question.model_dump(mode="json"), notes=item.notes + doubts(question))
-    [rubric] = read(grader.Question(question=question.question, references=[{"text": item.mark_scheme}])).derived
+    scheme = grader.Question(question=question.question, references=[grader.Reference(text=item.mark_scheme)])
+    [rubric] = read(scheme).derived
     try:
         question = with_key_points(question, rubric)
     except ValidationError:

@@ -169,7 +169,7 @@ def _write(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
         known = unedited.pop(edit.id or 0, None)
         question = lock(db, known) if known else Question(quiz_id=quiz.id)
         question.position, question.marks, question.removed = position, edit.marks, False
-        rubric = readings.carried(edit.rubric, known and known.current.rubric)
+        rubric = readings.carried(edit.rubric, known.current.rubric if known else None)
         if not known or question.current.rubric != rubric:
             question.versions.append(QuestionVersion(content=rubric.model_dump(mode="json")))
             db.add(question)

@@ -91,7 +91,7 @@ def send_json(tab, path, body):
 
 def send_file(tab, path, name, content, **form):
     content = content.encode() if isinstance(content, str) else content
-    return tab.client.post(tab.base + path, data=form | {"file": (io.BytesIO(content), name)})
+    return tab.client.post(tab.base + path, data=form | {"file": (io.BytesIO(content), name)}, follow_redirects=True)
 
 
 def decision(page):
