@@ -1,6 +1,5 @@
 """A model answer in parts, each a point, another wording, rejected or set aside; and changing what a part is."""
 
-import re
 from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -12,44 +11,29 @@ from lti_tool.errors import Refused
 
 Role = Literal["point", "wording", "rejected", "aside"]
 _LISTS = {"wording": "wordings", "rejected": "rejected"}
-_SCHEME_WORDS = {"accept", "allow", "reject", "not", "don't", "no", "mark", "marks", "max", "owtte"}
-_SENTENCE = re.compile(r"[\w(\[“\"].*?(?:[.!?](?=\s)|;|$)", re.MULTILINE)
+_SCHEME_WORDS = {"accept", "allow", "reject", "not", "don't", "mark", "marks", "max", "owtte"}
 
 
 def of(rubric: grader.Rubric, model_answer: str) -> list[grader.Part]:
-    """In order, and complete: every key point has a part, and so does all else in the text that could be made one.
+    """In order, with one for every key point.
 
-    An imported or migrated rubric may list few parts or none. A point that is not placed gets an empty stretch.
+    An imported rubric's parts may be missing or false. A point that is not placed gets an empty stretch.
     """
     places = range(len(rubric.key_points))
     fitting = [part for part in rubric.parts if part.start <= part.end <= len(model_answer)]
-    listed = [part for part in fitting if part.role in _LISTS and (part.point is None or part.point in places)]
-    listed += [part for part in fitting if part.role == "aside" and part.text.strip()]
     points, end = [], 0
     for place, point in enumerate(rubric.key_points):
         own = [part for part in fitting if (part.role, part.point) == ("point", place)]
         start, end = (own[0].start, own[-1].end) if own else (end, end)
         points.append(grader.Part(start=start, end=end, role="point", text=point.text, point=place))
-    parts = [*points, *listed]
-    return sorted([*parts, *_unlisted(parts, model_answer)], key=lambda part: part.start)
+    others = [part for part in fitting if part.role != "point" and (part.point is None or part.point in places)]
+    return sorted([*points, *others], key=lambda part: part.start)
 
 
-def _unlisted(parts: list[grader.Part], model_answer: str) -> list[grader.Part]:
-    left = list(model_answer)
-    for part in parts:
-        left[part.start : part.end] = "\n" * (part.end - part.start)
-    found = ((match.start(), match[0].rstrip(" \r,;:(/")) for match in _SENTENCE.finditer("".join(left)))
-    return [
-        grader.Part(start=start, end=start + len(text), role="aside", text=text)
-        for start, text in found
-        if _says_something(text)
-    ]
-
-
-def _says_something(text: str) -> bool:
-    """Unlike a linking word, a bullet's number, or the words that introduce a part in a mark scheme."""
-    words = {word.text.lower() for word in grader.split_words(text) if word.is_content}
-    return any(len(word) > 1 and not word.isdigit() for word in words - _SCHEME_WORDS)
+def is_filler(part: grader.Part) -> bool:
+    """Words that only introduce another part in a mark scheme are not worth a teacher's attention."""
+    words = {word.text.lower() for word in grader.split_words(part.text) if word.is_content}
+    return part.role == "aside" and bool(words) and words <= _SCHEME_WORDS
 
 
 @dataclass(eq=False)

@@ -28,6 +28,8 @@ RUBRIC = grader.Rubric(
         part("stir it", "point", 1),
         part("4", "point", 2),
         part("freeze it", "rejected", 1),
+        part("See week 4.", "aside", None),
+        part("Crush it!", "aside", None),
     ],
     reference=0,
     unsure=True,
@@ -45,8 +47,9 @@ def summary(rubric):
     return [(point.text, *point.wordings, *(f"not {text}" for text in point.rejected)) for point in rubric.key_points]
 
 
-def test_what_the_reader_left_out_is_offered_by_sentence_but_a_linking_word_is_not():
-    assert [each.text for each in parts.of(RUBRIC, TEXT)] == TEXTS
+def test_only_a_mark_schemes_own_words_are_kept_from_the_teacher():
+    asides = [grader.Part(start=0, end=0, role="aside", text=text) for text in ("Do not accept", "4", "A", "not hot")]
+    assert list(map(parts.is_filler, asides)) == [True, False, False, False]
 
 
 def test_an_imported_rubric_with_missing_or_false_parts_still_shows_every_point():
@@ -55,7 +58,6 @@ def test_an_imported_rubric_with_missing_or_false_parts_still_shows_every_point(
     assert [(each.text, each.role) for each in parts.of(rubric, "Else")] == [
         ("One", "point"),
         ("Two", "point"),
-        ("Else", "aside"),
     ]
 
 

@@ -1,5 +1,6 @@
 """What the editor asks of the grader before anything is saved: a question's key points, and a trial answer's marks."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from flask import get_template_attribute, render_template
@@ -50,13 +51,13 @@ def propose() -> dict[str, Any]:
         return reply
     shown = []
     for rubric, reference, points in zip(question.derived, question.references, terms, strict=True):
-        listed = parts.of(rubric, reference.text)
-        shown.append((rubric, listed, _marked(reference.text, listed), points))
+        listed = {n: part for n, part in enumerate(parts.of(rubric, reference.text)) if not parts.is_filler(part)}
+        shown.append((rubric, listed, _marked(reference.text, listed.values()), points))
     html = render_template("teacher/_reading.html", readings=shown)
     return reply | {"reading": question.model_dump(mode="json"), "html": html}
 
 
-def _marked(model_answer: str, listed: list[grader.Part]) -> list[feedback.Piece]:
+def _marked(model_answer: str, listed: Iterable[grader.Part]) -> list[feedback.Piece]:
     """Each part is a piece of its own, so that the teacher sees where one ends and the next begins."""
     pieces, end = [], 0
     for part in listed:
