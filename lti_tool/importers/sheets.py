@@ -47,9 +47,15 @@ def read_marked_answers(
     name: str, content: bytes, out_of: float, column: str = ""
 ) -> tuple[list[tuple[str, float]], list[Skipped]]:
     """Each answer with its score from 0 to 1, and the rows left out. No other column, such as a name, is kept."""
-    column = re.sub(r"[\s_-]+", "_", column.strip().lower())
+    typed, column = column.strip() or "answer", re.sub(r"[\s_-]+", "_", column.strip().lower())
     column = "text" if column in ("", "answer", "response") else column
-    rows, skipped = rows_of(name, content, [column])
+    try:
+        rows, skipped = rows_of(name, content, [column])
+    except Refused as refusal:  # The reader names a column by its key, and the teacher knows it by its heading.
+        reworded = re.sub(
+            rf"(columns: |column for )'?{re.escape(column)}'?", lambda at: f"{at[1]}“{typed}”", str(refusal)
+        )
+        raise Refused(reworded, refusal.status) from None
     columns = {key for _, row in rows for key in row if re.fullmatch(_MARKS, key)}
     if len(columns) != 1:
         raise Refused(f"{name} needs one column called “mark”, and a row for each answer.")

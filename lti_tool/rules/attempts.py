@@ -1,14 +1,15 @@
 """What a student can do with a question, and what staff can do with one student's."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from grader import MAX_ANSWER_CHARS
 from lti_tool.database import changed, wake
 from lti_tool.errors import Refused
-from lti_tool.rules import ledger
+from lti_tool.rules import drafts, ledger, staleness
 from lti_tool.rules.standing import Standing
 from lti_tool.rules.times import Window
 from lti_tool.tables.base import now, storable
@@ -17,19 +18,52 @@ from lti_tool.tables.quizzes import Attempt, Progress, Question
 
 MAX_UNMARKABLE = 10
 """Such answers use no try, so something else must stop them."""
-MAX_DRAFT_CHARS = 10 * MAX_ANSWER_CHARS
 MAX_COMMENT_CHARS = 2000
 MAX_TRIES = 100
 
 
+@dataclass(frozen=True)
+class Seen:
+    """`Standing.question_stamp` and `Standing.answers_stamp`, as the student's page had them."""
+
+    question: str | None = None
+    answers: str | None = None
+
+    def check(self, standing: Standing) -> None:
+        staleness.check(
+            self.question,
+            standing.question_stamp,
+            "This question has changed since you opened it, so that was not sent and used no try. "
+            "Read it again, then send.",
+        )
+        staleness.check(
+            self.answers,
+            standing.answers_stamp,
+            "This page was out of date, so that was not sent and used no try. "
+            + ("It now shows the last answer that Keymark has from you." if standing.last else "You can start afresh."),
+        )
+
+
 def submit(
-    db: Session, link: Link, person_id: int, question: Question, text: str, window: Window | None = None
-) -> bool:
-    """Save an answer for marking. False if it is the last one again, as after a double click: that changes nothing."""
-    text = answer_text(text)
+    db: Session,
+    link: Link,
+    person_id: int,
+    question: Question,
+    text: str,
+    window: Window,
+    seen: Seen,
+    edit: drafts.Edit,
+) -> str:
+    """Save an answer for marking. A repeat, as after a double click, uses no try: the words returned then say so."""
     progress, standing = _locked(db, link, person_id, question, window)
-    if standing.last and standing.last.text.split() == text.split():
-        return False
+    text = as_typed(text)
+    if standing.last and standing.last is standing.repeated_by(text):
+        drafts.write(progress, "", edit)
+        if seen.answers not in (None, standing.answers_stamp):
+            return "Keymark already had that answer, so sending it again did not use another try."
+        return "That is the same as your last answer, so it did not use a try."
+    seen.check(standing)
+    text = answer_text(text)
     if standing.marking:
         raise Refused("Your last answer is still being marked. Wait for its feedback, then send this one.", 409)
     if standing.window.early or standing.window.closed:
@@ -38,12 +72,14 @@ def submit(
         )
     if standing.finished or sum(each.state == "unmarkable" for each in progress.attempts) >= MAX_UNMARKABLE:
         raise Refused("This question takes no more answers from you.", 409)
-    progress.draft = ""
+    if earlier := standing.repeated_by(text):
+        raise Refused(f"That is the same as try {earlier.number}, so it was not sent again and used no try.", 409)
+    drafts.write(progress, "", edit)
     number = len(progress.attempts) + 1
     progress.attempts.append(Attempt(version_id=question.current.id, number=number, text=text, state="pending"))
     ledger.summarise(progress)
     wake(db, "mark")
-    return True
+    return ""
 
 
 def answer_text(text: str) -> str:
@@ -70,25 +106,24 @@ def comment_text(text: str) -> str:
     return text
 
 
-def save_draft(
-    db: Session, link: Link, person_id: int, question: Question, text: str, answers: int | None = None
-) -> None:
-    """`answers` is how many the page knew of, so that a draft that arrives late cannot hide a newer answer."""
-    progress, _ = _locked(db, link, person_id, question)
-    if answers in (None, len(progress.attempts)):
-        progress.draft = as_typed(text)[:MAX_DRAFT_CHARS]
-
-
-def show_model_answer(db: Session, link: Link, person_id: int, question: Question, window: Window) -> None:
+def show_model_answer(db: Session, link: Link, person_id: int, question: Question, window: Window, seen: Seen) -> None:
     progress, standing = _locked(db, link, person_id, question, window)
+    seen.check(standing)
     if standing.may_ask_for_answer:
         progress.revealed_at = now()
     elif standing.reveal != "answer":
         raise Refused("The model answer cannot be shown yet.", 409)
 
 
-def ask_for_review(db: Session, link: Link, person_id: int, question: Question, note: str = "") -> None:
+def note_shown(db: Session, shown: Sequence[Standing]) -> None:
+    """These are about to be shown to their student. Whoever has seen a model answer gets no tries back by accident."""
+    if ids := [each.progress.id for each in shown if each.progress and each.first_reveal]:
+        changed(db, update(Progress).where(Progress.id.in_(ids)).values(revealed_at=now()))
+
+
+def ask_for_review(db: Session, link: Link, person_id: int, question: Question, note: str, seen: Seen) -> None:
     progress, standing = _locked(db, link, person_id, question)
+    seen.check(standing)
     if standing.last is None:
         raise Refused("Answer the question first.", 409)
     if standing.may_ask_for_person:
@@ -121,9 +156,15 @@ def override(
     elif comment.strip():
         raise Refused("Give a mark with the comment. To remove your mark, empty both.")
     progress, _ = _locked(db, link, person_id, question)
-    if seen not in (None, progress.revision):
-        raise Refused("A colleague changed this mark meanwhile, so yours was not saved. Save again to replace it.", 409)
-    progress.override, progress.override_comment = score, comment_text(comment)
+    comment = comment_text(comment)
+    if (score, comment) != (progress.override, progress.override_comment):
+        staleness.check(
+            seen,
+            progress.revision,
+            "This mark was changed after you opened the page, so what you typed was not saved. "
+            "Save again to replace it.",
+        )
+    progress.override, progress.override_comment = score, comment
     progress.revision += 1
     for attempt in progress.attempts:
         if attempt.request_open and score is not None:

@@ -10,7 +10,7 @@ from grader import MAX_EXAMPLES, plain
 from lti_tool.database import lock
 from lti_tool.errors import Refused
 from lti_tool.rules import chores
-from lti_tool.tables.quizzes import MarkedAnswer, Question, QuestionVersion
+from lti_tool.tables.quizzes import Attempt, MarkedAnswer, Question, QuestionVersion
 
 KEEP_BACK_ONE_IN = 3
 
@@ -42,27 +42,42 @@ def add(db: Session, question: Question, answers: Sequence[MarkedAnswer]) -> Non
     for each in old:
         if replacement := fresh.get(plain(each.text)):
             replacement.taught = replacement.taught or each.taught
-            db.delete(each)
+            if _content(replacement) == _content(each):
+                del fresh[plain(each.text)]
+            else:
+                db.delete(each)
     for answer in fresh.values():
         answer.question_id = question.id
         db.add(answer)
-    _new_version(db, question)
+    if fresh:
+        _new_version(db, question)
 
 
-def remove(db: Session, question: Question, ids: Sequence[int] | None) -> None:
-    """With None, all of them."""
+def remove(db: Session, question: Question, ids: Sequence[int] | None) -> int:
+    """With None, all of them. Returns how many went."""
     lock(db, question)
     going = [each for each in of_question(db, question) if ids is None or each.id in ids]
     for each in going:
         db.delete(each)
     if any(each.taught for each in going):
         _new_version(db, question)
+    return len(going)
+
+
+def taught_by(db: Session, group: Sequence[Attempt]) -> list[MarkedAnswer]:
+    """The examples that staff's marks on these answers to one question taught. The same words share one."""
+    marks = {(plain(each.text), each.staff_score) for each in group if each.staff_score is not None}
+    known = of_question(db, group[0].progress.question) if marks else []
+    return [each for each in known if each.person_id and (plain(each.text), each.score) in marks]
 
 
 def copy(db: Session, source_id: int, question: Question) -> None:
     for each in db.scalars(select(MarkedAnswer).filter_by(question_id=source_id).order_by(MarkedAnswer.id)).all():
-        kept = {name: getattr(each, name) for name in ("person_id", "text", "score", "points", "taught")}
-        db.add(MarkedAnswer(question_id=question.id, **kept))
+        db.add(MarkedAnswer(question_id=question.id, **_content(each)))
+
+
+def _content(answer: MarkedAnswer) -> dict[str, object]:
+    return {name: getattr(answer, name) for name in ("person_id", "text", "score", "points", "taught")}
 
 
 def _new_version(db: Session, question: Question) -> None:

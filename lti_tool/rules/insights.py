@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from sqlalchemy import ColumnElement, Text, cast, func, select
+from sqlalchemy import ColumnElement, Select, Text, cast, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from lti_tool.rules import ledger
@@ -21,13 +21,16 @@ WRONG_GROUPS_SHOWN = 8
 class PointFigures:
     question: Question
     text: str
+    students: int
+    """With a judged answer to its question, whether or not it was judged on this point."""
     first: Counter[str] = field(default_factory=Counter)
     """How many students had each of `ledger.CODES` on their first try."""
     last: Counter[str] = field(default_factory=Counter)
 
     @property
-    def lacking(self) -> float:
-        return (self.first["m"] + self.first["x"] + self.first["p"] / 2) / (self.first.total() or 1)
+    def lacking(self) -> tuple[int, int]:
+        """How many students missed or contradicted it on their first try, then how many nearly made it."""
+        return self.first["m"] + self.first["x"], self.first["p"]
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,7 @@ class WrongAnswers:
 
 
 def key_points(db: Session, link: Link, questions: Sequence[Question]) -> list[PointFigures]:
-    """Those most often lacking on a first try come first. A key point is the same in any version that has its text."""
+    """The present ones, those that most students lacked first. A point is the same in any version that has its text."""
     texts = {
         ledger.points_key(wordings): wordings
         for question in questions
@@ -65,13 +68,18 @@ def key_points(db: Session, link: Link, questions: Sequence[Question]) -> list[P
     query = (
         select(*columns, func.count()).where(*ledger.of_class(link, questions)).group_by(*columns).order_by(*columns)
     )
-    for question_id, first, last, count in db.execute(query):
+    rows, judged = db.execute(query).all(), Counter[int]()
+    for question_id, first, last, count in rows:
+        judged[question_id] += count if first or last else 0
+    present = {question.id: question.current.point_texts for question in questions}
+    for question_id, first, last, count in rows:
         for which, verdicts in (("first", first), ("last", last)):
             key, _, codes = verdicts.partition(":")
             for text, code in zip(texts.get(key, ()), codes, strict=False):
-                point = figures.setdefault((question_id, text), PointFigures(by_id[question_id], text))
-                getattr(point, which)[code] += count
-    return sorted(figures.values(), key=lambda point: -point.lacking)
+                if text in present[question_id]:
+                    empty = PointFigures(by_id[question_id], text, judged[question_id])
+                    getattr(figures.setdefault((question_id, text), empty), which)[code] += count
+    return sorted(figures.values(), key=lambda point: point.lacking, reverse=True)
 
 
 def gains(db: Session, link: Link, quiz: Quiz) -> dict[int, Gain]:
@@ -88,11 +96,22 @@ def gains(db: Session, link: Link, quiz: Quiz) -> dict[int, Gain]:
 
 
 def scores(db: Session, link: Link, questions: Sequence[Question]) -> list[float]:
-    """Each scored student's share, from 0 to 1, of these questions' marks."""
+    """Each scored student's share, from 0 to 1, of these questions' marks. An answer that waits is not a zero."""
     query = select(func.sum(Progress.score * Question.marks)).select_from(Progress).join(Question)
     query = query.where(*ledger.of_class(link, questions), Progress.score.is_not(None)).group_by(Progress.person_id)
+    query = query.where(Progress.person_id.not_in(_unscored(link, questions)))
     possible = sum(question.marks for question in questions)
     return [earned / possible for earned in db.scalars(query) if earned is not None]
+
+
+def unscored(db: Session, link: Link, questions: Sequence[Question]) -> int:
+    """How many students `scores` leaves out because an answer of theirs is held, or is still being marked."""
+    return db.scalars(select(func.count()).select_from(_unscored(link, questions).subquery())).one()
+
+
+def _unscored(link: Link, questions: Sequence[Question]) -> Select:
+    waiting = *ledger.of_class(link, questions), Progress.waiting, Progress.score.is_(None)
+    return select(Progress.person_id).where(*waiting).distinct().correlate(None)
 
 
 def histogram(shares: Iterable[float]) -> list[int]:

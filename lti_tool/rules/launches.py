@@ -4,10 +4,10 @@ import secrets
 from dataclasses import dataclass
 from datetime import timedelta
 
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from lti_tool.database import get_or_create
+from lti_tool.database import changed, get_or_create
 from lti_tool.lti import deep_linking, names, quirks
 from lti_tool.lti.claims import Claims, Named
 from lti_tool.lti.refusals import LaunchRefused
@@ -22,12 +22,21 @@ from lti_tool.tables.platforms import Platform
 class Opened:
     launch: Launch
     token: str
-    cookie: str
+    secret: str
+    """What the browser must show along with the token."""
     reviewed: Person | None
     """The student whose work a teacher asked to see, from the gradebook."""
 
 
-def open_launch(db: Session, platform: Platform, claims: Claims, hours: float, with_cookie: bool) -> Opened | None:
+@dataclass(frozen=True)
+class Stored:
+    """A login's proof that the browser holds in the LMS's platform storage, having kept no cookie."""
+
+    proof: str
+    place: dict[str, str]
+
+
+def open_launch(db: Session, platform: Platform, claims: Claims, hours: float, stored: Stored | None) -> Opened | None:
     """None for a valid launch by someone with no role in the course."""
     platform.family = claims.product.product_family_code or platform.family
     course = _course(db, platform, claims)
@@ -51,10 +60,11 @@ def open_launch(db: Session, platform: Platform, claims: Claims, hours: float, w
         visit.launched_at = now()
         visit.opens_at, visit.due_at, visit.closes_at = map(claims.time, ("unlock_at", "due_at", "lock_at"))
 
-    token, cookie = secrets.token_urlsafe(24), secrets.token_urlsafe(16) if with_cookie else ""
+    token, secret = secrets.token_urlsafe(24), stored.proof if stored else secrets.token_urlsafe(16)
     launch = Launch(
         token_digest=digest(token),
-        cookie_digest=cookie and digest(cookie),
+        secret_digest=digest(secret),
+        storage=stored.place if stored else None,
         role=claims.role,
         person=person,
         course=course,
@@ -63,14 +73,29 @@ def open_launch(db: Session, platform: Platform, claims: Claims, hours: float, w
         expires_at=now() + timedelta(hours=hours),
     )
     db.add(launch)
-    return Opened(launch, token, cookie, reviewed)
+    return Opened(launch, token, secret, reviewed)
 
 
-def find(db: Session, token: str, cookie: str) -> Launch | None:
-    """The launch that this browser may use, expired or not."""
+def find(db: Session, token: str) -> Launch | None:
+    """Expired or not. The token alone gives no right to it."""
     live = select(Launch).filter_by(token_digest=digest(token)).join(Launch.course).join(Course.platform)
-    launch = db.scalar(live.where(Platform.enabled))
-    return launch if launch and launch.cookie_digest in ("", digest(cookie)) else None
+    return db.scalar(live.where(Platform.enabled))
+
+
+def is_secret(launch: Launch, secret: str) -> bool:
+    return secrets.compare_digest(launch.secret_digest, digest(secret))
+
+
+def issue_ticket(launch: Launch) -> str:
+    """Permission to load one page."""
+    ticket = secrets.token_urlsafe(16)
+    launch.ticket_digest = digest(ticket)
+    return ticket
+
+
+def spend_ticket(db: Session, launch: Launch, ticket: str) -> bool:
+    unspent = update(Launch).filter_by(id=launch.id, ticket_digest=digest(ticket))
+    return launch.ticket_digest == digest(ticket) and bool(changed(db, unspent.values(ticket_digest=None)))
 
 
 def _under_review(db: Session, course: Course, claims: Claims) -> tuple[Link | None, Person | None]:

@@ -72,9 +72,9 @@ def summarise(progress: Progress) -> Standing:
     progress.last_score, progress.last_verdicts = last.mark if last else None, verdicts(last)
     progress.review = None if reason is None else reason.value
     progress.review_number, progress.review_verdicts = subject.number if subject else None, verdicts(subject)
-    if standing.quiz.mode == "practice" and standing.reveal == "answer":
-        # So that a mark lowered later does not hand tries back to someone who has read the model answer.
-        progress.revealed_at = progress.revealed_at or now()
+    if standing.first_reveal and not standing.marked_by_staff:
+        # The feedback that they are waiting for shows it. What staff's marks reveal counts only once they have looked.
+        progress.revealed_at = now()
     return standing
 
 

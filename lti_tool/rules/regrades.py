@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 
 from lti_tool.database import lock, wake
 from lti_tool.errors import Refused
-from lti_tool.rules import chores, courses, recounts
+from lti_tool.rules import chores, courses, recounts, staleness
 from lti_tool.rules.marking import columns_for, grade_all
 from lti_tool.rules.standing import Standing
 from lti_tool.tables.base import now
@@ -57,9 +57,14 @@ def preview(db: Session, question: Question) -> None:
     chores.add(db, "regrade", question.quiz_id, question.current.id, total)
 
 
-def discard(db: Session, question: Question) -> None:
-    lock(db, question)
-    if (chore := latest(db, question)) and (chore.kind, chore.state) == ("apply", "running"):
+def discard(db: Session, question: Question, seen: int | None = None) -> None:
+    chore = latest(db, lock(db, question))
+    staleness.check(
+        seen,
+        chore.id if chore and chore.kind == "regrade" else None,
+        "That preview has since been applied, replaced or discarded, so nothing was changed.",
+    )
+    if chore and (chore.kind, chore.state) == ("apply", "running"):
         raise Refused("A regrade of this question is being applied. Wait for it to finish.", 409)
     chores.cancel(db, question, "regrade", "apply")
 
@@ -108,12 +113,19 @@ def changes(db: Session, chore: Chore, page: int = 0) -> Preview:
     return Preview(up, down, changed, total, kept, listed)
 
 
-def apply(db: Session, question: Question, seen: int | None) -> None:
-    """`seen` is the id of the preview that staff looked at."""
+def apply(db: Session, question: Question, seen: int | None) -> bool:
+    """`seen` is the id of the preview that staff looked at. False if it has been applied already."""
     chore = latest(db, lock(db, question))
-    ready = chore and (chore.id, chore.kind, chore.state) == (seen, "regrade", "done")
-    if chore is None or not ready or chore.version_id != question.current.id:
-        raise Refused("That preview is out of date, so nothing was changed. Preview the regrade again.", 409)
+    if chore is None:
+        raise Refused("There is no preview to apply, so nothing was changed. Preview the regrade again.", 409)
+    if (chore.id, chore.kind) == (seen, "apply"):
+        return False
+    staleness.check(
+        (seen, "done", question.current.id),
+        (chore.id, chore.state, chore.version_id),
+        "That preview is out of date, so nothing was changed. Preview the regrade again.",
+    )
     chore.kind, chore.state, chore.cursor, chore.done, chore.due_at = "apply", "running", 0, 0, now()
     recounts.begin(db, chore)
     wake(db, "chores")
+    return True

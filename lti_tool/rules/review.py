@@ -13,12 +13,12 @@ from sqlalchemy.orm import Session, joinedload
 import grader
 from lti_tool.database import lock
 from lti_tool.errors import Refused
-from lti_tool.rules import attempts, examples, ledger
+from lti_tool.rules import attempts, examples, ledger, staleness
 from lti_tool.rules.likeness import Gist
 from lti_tool.rules.standing import Reason
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link
-from lti_tool.tables.quizzes import Attempt, MarkedAnswer, Progress, Quiz
+from lti_tool.tables.quizzes import Attempt, MarkedAnswer, Progress, Question, Quiz
 
 CLAIM = timedelta(minutes=5)
 MAX_GROUP = 20
@@ -34,6 +34,19 @@ class Decision:
     """From 0 to 1. With None, what the key points add up to."""
     comment: str = ""
     teach: bool = False
+
+
+@dataclass(frozen=True)
+class Seen:
+    """The `question_stamp`, and each answer's stamp, as the page had them."""
+
+    question: str | None
+    answers: set[str]
+
+
+def question_stamp(question: Question) -> str:
+    """Teaching makes a new version too, but changes nothing that a reviewer sees."""
+    return staleness.stamp(question.current.content)
 
 
 def _queued(link: Link, quiz: Quiz) -> list[ColumnElement[bool]]:
@@ -91,17 +104,24 @@ def _kind(attempt: Attempt) -> object:
     return attempt.progress.question_id, [point["text"] for point in ledger.points_of(attempt)]
 
 
-def settle(db: Session, group: Sequence[Attempt], stamps: Sequence[str], decision: Decision, staff_id: int) -> None:
-    """All or nothing: `stamps` says how each answer stood when the decision was made."""
+def settle(db: Session, group: Sequence[Attempt], seen: Seen, decision: Decision, staff_id: int) -> None:
+    """All or nothing. An example that an earlier mark on these answers taught is replaced, or else withdrawn."""
     question, comment = group[0].progress.question, attempts.comment_text(decision.comment)
-    if decision.teach:
-        lock(db, question)  # Before any progress, as when the quiz is saved.
+    lock(db, question)  # Before any progress, as when the quiz is saved.
+    staleness.check(
+        seen.question,
+        question_stamp(question),
+        "The question was edited after you opened this page, so nothing was saved. Look again.",
+    )
     ids = [attempt.id for attempt in group]
     work = ledger.locked(db, Progress.id.in_([attempt.progress_id for attempt in group]))
     group = [attempt for progress in work for attempt in progress.attempts if attempt.id in ids]
-    if {attempt.stamp for attempt in group} != set(stamps):
-        raise Refused("An answer here was marked, regraded or reset meanwhile, so nothing was saved. Look again.", 409)
-    taught = []
+    staleness.check(
+        seen.answers,
+        {attempt.stamp for attempt in group},
+        "An answer here was marked, regraded or reset after you opened this page, so this was not saved. Look again.",
+    )
+    taught_before, taught = examples.taught_by(db, group), []
     for attempt in group:
         result = corrected(attempt, decision.statuses)
         score = decision.score if decision.score is not None else result.score if result else None
@@ -116,6 +136,8 @@ def settle(db: Session, group: Sequence[Attempt], stamps: Sequence[str], decisio
         taught.append(MarkedAnswer(person_id=author, text=attempt.text, score=score, points=points, taught=True))
     if decision.teach:
         examples.add(db, question, taught)
+    elif taught_before:
+        examples.remove(db, question, [each.id for each in taught_before])
     ledger.record(db, work)
 
 
@@ -124,6 +146,11 @@ def rubric_of(attempt: Attempt) -> grader.Rubric | None:
     if not ledger.points_of(attempt):
         return None
     return attempt.version.rubric.rubrics[(attempt.result or {})["reference"] or 0]
+
+
+def retired_points(attempt: Attempt) -> set[str]:
+    """The key points that an answer was judged on and that its question no longer has."""
+    return {point["text"] for point in ledger.points_of(attempt)} - attempt.progress.question.current.point_texts
 
 
 def corrected(attempt: Attempt, statuses: Sequence[grader.Status]) -> grader.Result | None:

@@ -8,6 +8,7 @@ from typing import Literal
 from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
+from lti_tool.rules import staleness
 from lti_tool.rules.times import Window
 from lti_tool.tables.quizzes import Attempt, Progress, Question, Quiz
 
@@ -107,7 +108,7 @@ class Standing:
     @property
     def may_ask_for_answer(self) -> bool:
         allowed = self.quiz.mode == "practice" and self.quiz.reveal != "less"
-        return allowed and bool(self.marked) and not self.marking and not self.finished
+        return allowed and bool(self.attempts) and not self.marking and not self.finished
 
     @property
     def may_ask_for_person(self) -> bool:
@@ -124,6 +125,49 @@ class Standing:
         if self.finished:
             return "answer"
         return "points" if self.quiz.reveal == "more" else "blanks"
+
+    @property
+    def first_reveal(self) -> bool:
+        """Whether showing this now would be their first sight of a Practice question's model answer."""
+        unseen = self.progress is not None and self.progress.revealed_at is None
+        return unseen and self.quiz.mode == "practice" and self.reveal == "answer"
+
+    @property
+    def cut_short(self) -> bool:
+        """Whether having seen the model answer is all that keeps them from another try."""
+        seen = self.progress is not None and self.progress.revealed_at is not None
+        return seen and self.override is None and self.score != 1 and self.tries_left > 0
+
+    @property
+    def marked_by_staff(self) -> bool:
+        return self.override is not None or any(attempt.staff_score is not None for attempt in self.attempts)
+
+    @property
+    def model_answer(self) -> list[str]:
+        """For where there is no marked answer to show it with. Empty while it is hidden."""
+        rubric = self.question.current.rubric
+        return [each.text for each in rubric.references[:1] or rubric.key_points] if self.reveal == "answer" else []
+
+    @property
+    def question_stamp(self) -> str:
+        """What a student is asked and what a try costs. A change to the hidden rubric makes no page stale."""
+        return staleness.stamp(self.question.current.rubric.question, self.quiz.mode, self.quiz.tries, self.quiz.counts)
+
+    @property
+    def answers_stamp(self) -> str:
+        return str(self.last.id if self.last else 0)
+
+    def repeated_by(self, text: str) -> Attempt | None:
+        """The try that this text would only repeat. Going back to an earlier one makes sense if the last try counts."""
+        current = self.question.current
+
+        def settled(attempt: Attempt) -> bool:
+            if attempt is self.last:
+                return attempt.version.rubric.question == current.rubric.question
+            return self.quiz.counts != "last" and attempt.mark is not None and attempt.version_id == current.id
+
+        same = (attempt for attempt in reversed(self.attempts) if attempt.text.split() == text.split())
+        return next(filter(settled, same), None)
 
     def reveal_after(self, attempt: Attempt) -> Reveal:
         """How much was shown when this was their latest answer."""

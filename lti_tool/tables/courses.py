@@ -122,8 +122,11 @@ class Launch(Base):
     __table_args__ = (one_of("role", "student", "staff"),)
 
     token_digest: Mapped[str] = mapped_column(unique=True)
-    cookie_digest: Mapped[str] = mapped_column(default="")
-    """Where cookies work, the address alone is not enough, so sharing it gives nothing away."""
+    secret_digest: Mapped[str]
+    """Of what the browser holds, so that sharing the address gives nothing away. See `views/binding.py`."""
+    storage: Mapped[dict[str, Any] | None]
+    """Where the secret is in the LMS's platform storage. None if it is in a cookie."""
+    ticket_digest: Mapped[str | None]
     role: Mapped[str]
     person_id: Mapped[int] = belongs_to("person")
     course_id: Mapped[int] = belongs_to("course")

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import UniqueConstraint
+from sqlalchemy import UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from lti_tool.tables.base import Base, belongs_to, now
@@ -24,6 +24,8 @@ class Platform(Base):
     family: Mapped[str] = mapped_column(default="")
     """The LMS's product family code, such as "moodle" or "canvas"."""
     enabled: Mapped[bool] = mapped_column(default=True)
+    trusts_course_history: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Whether a course gets the questions of those that its launches say it was copied from, unasked."""
     paused_until: Mapped[datetime | None]
     """The LMS is throttling us: no score is sent before this."""
     created_at: Mapped[datetime] = mapped_column(default=now)

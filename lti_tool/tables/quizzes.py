@@ -100,6 +100,10 @@ class QuestionVersion(Base):
         return grader.Question.model_validate(self.content)
 
     @property
+    def point_texts(self) -> set[str]:
+        return {point.text for rubric in self.rubric.rubrics for point in rubric.key_points}
+
+    @property
     def taught_rubric(self) -> grader.Question:
         """What answers are marked with."""
         return self.question.teach(self.rubric)
@@ -143,8 +147,11 @@ class Progress(Base):
     person_id: Mapped[int] = belongs_to("person")
     question_id: Mapped[int] = belongs_to("question")
     draft: Mapped[str] = mapped_column(default="")
+    draft_page: Mapped[str] = mapped_column(default="", server_default="")
+    draft_serial: Mapped[int] = _counter()
+    """The `rules.drafts.Edit` that last wrote the draft."""
     revealed_at: Mapped[datetime | None]
-    """The student could see the model answer; from then on only staff can change the score."""
+    """The student was shown the model answer; from then on only staff can change the score."""
     extra_tries: Mapped[int] = _counter()
     override: Mapped[float | None]
     override_comment: Mapped[str] = mapped_column(default="")

@@ -7,6 +7,7 @@ from flask import Blueprint
 MODULES = [
     "health",
     "lti",
+    "tickets",
     "placing",
     "student",
     "teacher",

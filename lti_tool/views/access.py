@@ -1,14 +1,15 @@
 """What a view works with (`db`, `runtime`, `launch`), and who may reach the pages of a launch.
 
 Those pages live under /s/<token>/. The token in the address makes reloading work without cookies, keeps two tabs
-apart, and is the CSRF token too, since no other site can know it.
+apart, and is the CSRF token too, since no other site can know it. `binding.py` makes it useless in another browser.
 """
 
 import re
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from flask import Blueprint, current_app, g, request
+from flask import Blueprint, current_app, g, render_template, request
+from flask.typing import ResponseReturnValue
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
@@ -20,10 +21,10 @@ from lti_tool.rules import launches
 from lti_tool.runtime import Runtime
 from lti_tool.tables.audit import AuditEntry
 from lti_tool.tables.courses import Launch, Link
-from lti_tool.views import cookies
+from lti_tool.views import binding
 
 View = TypeVar("View", bound=Callable)
-LAUNCH_COOKIE = "keymark_launch"
+ELSEWHERE = "This address works only where it was first opened. Open the activity from your course."
 EXPIRED = "This page has been open too long. Open the activity again from your course."
 
 
@@ -103,10 +104,12 @@ def launch_blueprint(name: str, *roles: str) -> Blueprint:
         values.setdefault("token", g.get("token"))
 
     @blueprint.before_request
-    def authorise() -> None:
-        found = launches.find(db, g.token, cookies.read(LAUNCH_COOKIE))
-        if found is None:
-            raise Refused("This address works only where it was first opened. Open the activity from your course.", 401)
+    def authorise() -> ResponseReturnValue | None:
+        found = launches.find(db, g.token)
+        if found is None or not binding.holds(db, found):
+            if found and found.storage and request.method == "GET" and not from_script():
+                return render_template("lti/resume.html", storage=found.storage, message=ELSEWHERE), 401
+            raise Refused(ELSEWHERE, 401)
         view = current_app.view_functions[request.endpoint or ""]
         if found.expired and not getattr(view, "even_when_expired", False):
             raise Refused(EXPIRED, 401)
@@ -117,5 +120,6 @@ def launch_blueprint(name: str, *roles: str) -> Blueprint:
         if request.method == "POST" and found.role == "student" and not runtime.part(Pace).allows(found.person_id):
             raise Refused("That was too many requests, so this one was not saved. Wait a minute and try again.", 429)
         g.launch = found
+        return None
 
     return blueprint

@@ -13,7 +13,7 @@ from markupsafe import Markup
 from werkzeug.datastructures import MultiDict
 from werkzeug.test import EnvironBuilder
 
-from lti_tool.views import receipts
+from lti_tool.views import binding, receipts
 
 _NOT_REFILLED = ("hidden", "password", "file", "submit")
 """Hidden fields keep their fresh values, so that sending the form again is a decision on what the page now shows."""
@@ -30,8 +30,8 @@ def form_fields(name: object = "", page: str = "") -> Markup:
 
 
 def page_url() -> str:
-    """This page's address, without the outcome of the post that led to it."""
-    query = urlencode([pair for pair in request.args.items(multi=True) if pair[0] not in ("done", "again")])
+    """This page's address, without its ticket or the outcome of the post that led to it."""
+    query = urlencode([pair for pair in request.args.items(multi=True) if pair[0] not in ("done", "again", "ticket")])
     return f"{request.path}?{query}".removesuffix("?")
 
 
@@ -70,8 +70,8 @@ def _origin(values: MultiDict) -> str:
 
 def _fetch(url: str) -> str | None:
     parts = urlsplit(url)
-    cookies = {"Cookie": request.headers.get("Cookie", "")}
-    environ = EnvironBuilder(parts.path, request.host_url, parts.query, headers=cookies).get_environ()
+    proofs = {"Cookie": request.headers.get("Cookie", ""), binding.HEADER: binding.page_key()}
+    environ = EnvironBuilder(parts.path, request.host_url, parts.query, headers=proofs).get_environ()
     with current_app.app_context():  # So that it shares no `g` with this request.
         reply = Response.from_app(current_app, environ, buffered=True)
     return reply.get_data(as_text=True) if (reply.status_code, reply.mimetype) == (200, "text/html") else None

@@ -10,8 +10,8 @@ from lti_tool.lti import registration, validation
 from lti_tool.lti.refusals import CAUSES, LaunchRefused
 from lti_tool.rules import connecting, launches, logins
 from lti_tool.tables.platforms import Login
-from lti_tool.views import cookies
-from lti_tool.views.access import LAUNCH_COOKIE, db, public_url, runtime
+from lti_tool.views import binding, cookies
+from lti_tool.views.access import db, public_url, runtime
 
 blueprint = Blueprint("lti", __name__, url_prefix="/lti")
 
@@ -67,7 +67,8 @@ def launch() -> ResponseReturnValue:
     claims = validation.validate(login, request.form["id_token"], runtime.key_sets)
 
     hours = runtime.settings.launch_hours
-    opened = launches.open_launch(db, login.platform, claims, hours, with_cookie=bool(cookie))
+    stored = None if cookie else launches.Stored(proof, _storage(login))
+    opened = launches.open_launch(db, login.platform, claims, hours, stored)
     if opened is None:
         refusal = LaunchRefused("no_role", f"Roles: {', '.join(claims.roles) or 'none'}", login.platform)
         refusal.person, refusal.person_lms_id = claims.full_name or claims.sub, claims.sub
@@ -79,7 +80,9 @@ def launch() -> ResponseReturnValue:
     response = make_response(redirect(_first_page(opened), 303))
     if cookie:
         cookies.write(response, _proof_name(login), "", "/lti", 0)
-        cookies.write(response, LAUNCH_COOKIE, opened.cookie, f"/s/{opened.token}", hours * 3600 + COOKIE_GRACE_SECONDS)
+        cookies.write(
+            response, binding.COOKIE, opened.secret, f"/s/{opened.token}", hours * 3600 + COOKIE_GRACE_SECONDS
+        )
     return response
 
 
@@ -98,14 +101,17 @@ def _proof_name(login: Login) -> str:
     return f"keymark_{login.state}"
 
 
-def _storage_page(template: str, login: Login, **values: Any) -> str:
+def _storage(login: Login) -> dict[str, str]:
     address = urlsplit(login.platform.auth_url)
-    storage = {
+    return {
         "key": _proof_name(login),
         "target": login.storage_target,
         "origin": f"{address.scheme}://{address.netloc}",
     }
-    return render_template(template, storage=storage, **values)
+
+
+def _storage_page(template: str, login: Login, **values: Any) -> str:
+    return render_template(template, storage=_storage(login), **values)
 
 
 @blueprint.get("/jwks")

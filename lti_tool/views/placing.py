@@ -64,16 +64,16 @@ def _reply(items: list[dict[str, Any]]) -> str:
 def empty() -> ResponseReturnValue:
     if link().quiz_id:
         return redirect(url_for("teacher.home"))
-    if not link().content_id:
+    asked = copies.request_by(db, link())
+    if not (asked or link().content_id):
         return redirect(url_for("teacher.new"))
-    return render_template("placing/empty.html", asked=copies.request_by(db, link()))
+    return render_template("placing/empty.html", asked=asked)
 
 
 @blueprint.post("/copy-requests/<int:request_id>")
 def decide(request_id: int) -> ResponseReturnValue:
     approve = request.form.get("decision") == "approve"
-    copies.decide(db, launch.course, request_id, request.form.get("made_at", ""), approve)
-    audit("Approve a copy" if approve else "Decline a copy", f"Of questions in {launch.course.title}")
+    audit("Approve a copy" if approve else "Decline a copy", copies.decide(db, launch.course, request_id, approve))
     message = "Shared a copy." if approve else "Declined the request."
     return receipts.done(message, url_for("teacher.home") if launch.link else url_for(".choose"))
 

@@ -2,18 +2,21 @@
 
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-from flask import g, redirect, render_template, request, url_for
+from flask import abort, g, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from lti_tool.errors import Refused
-from lti_tool.rules import attempts, feedback, quizzes, times, totals
+from lti_tool.rules import attempts, drafts, feedback, quizzes, times, totals
 from lti_tool.rules.standing import Standing, standings
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
 from lti_tool.tables.quizzes import Attempt, Question, Quiz
 from lti_tool.views.access import EXPIRED, db, even_when_expired, from_script, launch, launch_blueprint, link, runtime
+from lti_tool.views.formats import row_id
 
 blueprint = launch_blueprint("student", "student", "staff")
 
@@ -25,7 +28,6 @@ LINGER_BEHIND = 16
 SHORT_ANSWER_SECONDS, LONG_ANSWER_SECONDS = 0.025, 0.25
 """About what two cores need for each."""
 LONGEST_WAIT_SECONDS = 60
-UNCHANGED = "That is the same as your last answer, so it did not use a try."
 
 
 @blueprint.get("/quiz")
@@ -42,45 +44,55 @@ def question(question_id: int) -> ResponseReturnValue:
 @blueprint.post("/questions/<int:question_id>/answer")
 @even_when_expired
 def answer(question_id: int) -> ResponseReturnValue:
-    found, text = _question(question_id), request.form.get("text", "")
-    try:
-        if launch.expired:
-            attempts.save_draft(db, link(), launch.person_id, found, text)
-            db.commit()
-            raise Refused(f"{EXPIRED} Your answer has not been sent, but it will be there waiting.", 401)
-        sent = attempts.submit(db, link(), launch.person_id, found, text, _window(found.quiz))
-    except Refused as refusal:
-        if from_script() or launch.expired:
-            raise
-        db.rollback()
-        return _page(refused={"question_id": question_id, "text": text, "message": str(refusal)}), refusal.status
-    db.commit()
-    return _updated(found, linger=True, unchanged=not sent)
+    found = _question(question_id)
+    if launch.expired:
+        drafts.save(db, link(), launch.person_id, found, _text(), _edit())
+        db.commit()
+        raise Refused(f"{EXPIRED} Your answer has not been sent, but it will be there waiting.", 401)
+    with _refusals_on(found):
+        repeat = attempts.submit(db, link(), launch.person_id, found, _text(), _window(found.quiz), _seen(), _edit())
+    return _updated(found, linger=True, notice=repeat)
 
 
 @blueprint.post("/questions/<int:question_id>/draft")
 @even_when_expired
 def draft(question_id: int) -> dict[str, bool]:
-    text, answers = request.form.get("text", ""), request.form.get("answers", type=int)
-    attempts.save_draft(db, link(), launch.person_id, _question(question_id), text, answers)
+    saved = drafts.save(db, link(), launch.person_id, _question(question_id), _text(), _edit())
     db.commit()
-    return {"saved": True}
+    return {"saved": saved}
 
 
 @blueprint.post("/questions/<int:question_id>/reveal")
 def reveal(question_id: int) -> ResponseReturnValue:
     found = _question(question_id)
-    attempts.show_model_answer(db, link(), launch.person_id, found, _window(found.quiz))
-    db.commit()
+    with _refusals_on(found):
+        attempts.show_model_answer(db, link(), launch.person_id, found, _window(found.quiz), _seen())
     return _updated(found)
 
 
 @blueprint.post("/questions/<int:question_id>/review")
 def ask_for_review(question_id: int) -> ResponseReturnValue:
     found = _question(question_id)
-    attempts.ask_for_review(db, link(), launch.person_id, found, request.form.get("note", ""))
-    db.commit()
+    with _refusals_on(found):
+        attempts.ask_for_review(db, link(), launch.person_id, found, request.form.get("note", ""), _seen())
     return _updated(found)
+
+
+@contextmanager
+def _refusals_on(question: Question) -> Iterator[None]:
+    """Commits. A refusal keeps the answer as a draft instead, and comes with the question as it now stands."""
+    try:
+        yield
+    except Refused as refusal:
+        db.rollback()
+        if _text().strip():
+            with suppress(Refused):  # Too long for a draft. The reply still holds it.
+                drafts.save(db, link(), launch.person_id, question, _text(), _edit())
+        if from_script():
+            abort(make_response(_card(question) | {"error": str(refusal)}, refusal.status))
+        notice = {"question_id": question.id, "message": str(refusal), "text": _text()}
+        abort(make_response(_page(notice), refusal.status))
+    db.commit()
 
 
 def _question(question_id: int) -> Question:
@@ -90,6 +102,18 @@ def _question(question_id: int) -> Question:
     if _window(found.quiz).early:
         raise Refused("This quiz has not opened yet.", 409)
     return found
+
+
+def _seen() -> attempts.Seen:
+    return attempts.Seen(request.form.get("seen_question"), request.form.get("seen_answers"))
+
+
+def _edit() -> drafts.Edit:
+    return drafts.Edit(request.form.get("page", "")[:64], request.form.get("serial", 0, type=row_id))
+
+
+def _text() -> str:
+    return attempts.as_typed(request.form.get("text", ""))
 
 
 def _window(quiz: Quiz) -> times.Window:
@@ -104,35 +128,42 @@ def _standings(quiz: Quiz) -> list[Standing]:
     return standings(db, quiz, link().id, launch.person_id, _window(quiz))
 
 
-def _page(refused: dict | None = None) -> str:
+def _page(notice: dict | None = None) -> str:
     found = quizzes.of_link(db, link())
     if found is None:
         message = "Your teacher has not finished setting it up. Come back later, or let them know."
         return render_template("message.html", title="This activity has no questions yet.", message=message)
     questions = _standings(found)
+    attempts.note_shown(db, questions)
+    db.commit()
     return render_template(
         "student/quiz.html",
         quiz=found,
         window=_window(found),
         questions=questions,
         total=totals.add_up(questions),
-        refused=refused,
+        notice=notice,
     )
 
 
-def _updated(changed: Question, linger: bool = False, unchanged: bool = False) -> ResponseReturnValue:
-    if not from_script():
-        return redirect(url_for(".quiz", _anchor=f"question-{changed.id}"), 303)
+def _updated(changed: Question, linger: bool = False, notice: str = "") -> ResponseReturnValue:
+    if from_script():
+        return _card(changed, linger) | {"notice": notice}
+    return redirect(url_for(".quiz", _anchor=f"question-{changed.id}"), 303)
+
+
+def _card(changed: Question, linger: bool = False) -> dict[str, str]:
     questions = _standings(changed.quiz)
     index = [each.question.id for each in questions].index(changed.id)
     if linger and (last := questions[index].last) and last.state == "pending" and _linger(last):
         questions = _standings(changed.quiz)
+    attempts.note_shown(db, [questions[index]])
+    db.commit()
     return {
         "question": render_template(
             "student/_question.html", standing=questions[index], number=index + 1, count=len(questions)
         ),
         "total": render_template("student/_total.html", quiz=changed.quiz, total=totals.add_up(questions)),
-        "notice": UNCHANGED if unchanged and not questions[index].marking else "",
     }
 
 
@@ -183,9 +214,3 @@ def poll_wait(attempt: Attempt) -> int:
 
 
 blueprint.add_app_template_global(feedback.on_attempt, "feedback_on")
-
-
-@blueprint.app_template_global()
-def box_text(standing: Standing) -> str:
-    """What the answer box starts with: a saved draft, or the last answer, to improve on."""
-    return (standing.progress and standing.progress.draft) or (standing.last.text if standing.last else "")

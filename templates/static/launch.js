@@ -45,5 +45,15 @@ async function launch() {
   form.submit();
 }
 
+// A page of a launch with no cookie was asked for without a ticket. Only the browser that launched can buy one.
+async function resume() {
+  const stored = (await askLms("lti.get_data", {}, 5000))?.value;
+  const address = stored && (await withTicket(location.href, stored));
+  if (address) return location.replace(address);
+  document.getElementById("opening").hidden = true;
+  document.getElementById("elsewhere").hidden = false;
+}
+
 if (next) login();
-else launch();
+else if (document.getElementById("launch")) launch();
+else resume();

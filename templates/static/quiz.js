@@ -1,8 +1,14 @@
 // Sends a question's forms without a reload, and polls while an answer is being marked.
-// A card is replaced only by a good reply, so nothing that goes wrong can lose what was typed.
+// Every reply from Keymark, a refusal too, brings the card as it now stands. Text that is not sent moves into it.
 
-import { forget, keep } from "./drafts.js";
-import { ask, element, pause } from "./shared.js";
+import { askSoon, forget, hold, keep, post, report, restore } from "./drafts.js";
+import { element, pause } from "./shared.js";
+
+const NO_REPLY =
+  "Keymark cannot be reached, or did not reply in time. What you typed is still here: check your connection and " +
+  "send it again. Sending the same answer twice uses only one try.";
+
+const cardOf = (id) => document.getElementById(id);
 
 function spoken(card) {
   const outcome = card.querySelector(".outcome").cloneNode(true);
@@ -10,29 +16,53 @@ function spoken(card) {
   return outcome.textContent.replace(/\s+/g, " ").trim();
 }
 
-function show(card, reply) {
-  const hadFocus = card.contains(document.activeElement);
-  const fresh = element(reply.question);
+// The box itself moves, with its caret. If the question takes no answer just now, it stays as a draft with no button.
+function carry(box, fresh) {
+  const next = fresh.querySelector("textarea");
+  if (next) {
+    next.form.querySelector(".draft").replaceWith(box.form.querySelector(".draft"));
+    return next.replaceWith(box);
+  }
+  box.form.querySelector("label").textContent = "Your draft, which has not been sent";
+  box.form.querySelectorAll("button, .tries").forEach((each) => each.remove());
+  fresh.querySelector(".unsent")?.remove();
+  fresh.querySelector(".problem").before(box.form);
+}
+
+// `sent` is the text that the server has taken as an answer, if any.
+function show(id, reply, sent) {
+  const [card, fresh, focused] = [cardOf(id), element(reply.question), document.activeElement];
+  const hadFocus = card.contains(focused);
   showLocalTimes(fresh);
   if (spoken(fresh) !== spoken(card)) document.getElementById("announcer").textContent = spoken(fresh);
+  const [box, note] = [card.querySelector("textarea"), card.querySelector("[name=note]")];
+  if (box && box.value !== sent && (sent !== undefined || box.value !== box.defaultValue)) {
+    box.defaultValue = sent ?? box.defaultValue;
+    carry(box, fresh);
+  }
+  const nextNote = fresh.querySelector("[name=note]");
+  if (note?.value && nextNote) nextNote.closest("details").open = Boolean((nextNote.value = note.value));
+  fresh.querySelector(".problem").textContent = card.querySelector(".problem").textContent;
   card.replaceWith(fresh);
   document.getElementById("total").innerHTML = reply.total;
-  if (hadFocus) fresh.focus({ preventScroll: true });
-  return fresh;
+  if (hadFocus) (focused.isConnected && focused === box ? box : fresh).focus({ preventScroll: true });
 }
+
+const tell = (id, words) => (cardOf(id).querySelector(".problem").textContent = words ?? "");
 
 // Answers are marked in the order sent, so a page asks about one at a time, however many are waiting.
 let polling = Promise.resolve();
 
-function poll(card) {
-  let due = Date.now() + Number(card.dataset.wait);
+function poll(id) {
+  const wait = () => cardOf(id).dataset.wait;
+  let due = Date.now() + Number(wait());
   const untilMarked = async () => {
-    while (card.dataset.poll) {
+    while (cardOf(id).dataset.poll) {
       await pause(due - Date.now());
-      const reply = await ask(card.dataset.poll);
-      if (!reply.error) card = show(card, reply);
-      else if (reply.status < 500) return void (card.querySelector(".problem").textContent = reply.error);
-      due = Date.now() + Math.max(card.dataset.wait, reply.error ? 3000 : 0);
+      const reply = await askSoon(cardOf(id).dataset.poll);
+      if (!reply.error) show(id, reply);
+      else if (reply.status < 500) return tell(id, reply.error);
+      due = Date.now() + Math.max(wait(), reply.error ? 3000 : 0);
     }
   };
   polling = polling.then(untilMarked, untilMarked);
@@ -44,20 +74,26 @@ document.addEventListener("submit", async (event) => {
   if (!card) return;
   event.preventDefault();
   if (card.ariaBusy === "true") return;
+  const { id } = card;
+  const box = form.querySelector("textarea");
+  const text = box?.value;
+  if (box) hold(id);
+  tell(id, "");
+  report(id, "Sending…");
   card.ariaBusy = "true";
-  const reply = await ask(form.action, { method: "POST", body: new URLSearchParams(new FormData(form)) });
+  const reply = await post(form.action, Object.fromEntries(new FormData(form)));
   card.ariaBusy = null;
-  card.querySelector(".problem").textContent = reply.error || reply.notice;
-  if (reply.error || reply.notice) return;
-  const typed = form.dataset.draft ? null : card.querySelector("textarea")?.value;
-  if (form.dataset.draft) forget(form);
-  const fresh = show(card, reply);
-  const box = fresh.querySelector("textarea");
-  if (typed && box && typed !== box.value) {
-    box.value = typed;
-    keep(box.form);
-  }
-  poll(fresh);
+  report(id, "");
+  if (box && !reply.error && box.value === text) forget(id);
+  else if (box) keep(id, box.value);
+  if (reply.question) show(id, reply, reply.error ? undefined : text);
+  tell(id, reply.status ? reply.error || reply.notice : NO_REPLY);
+  poll(id);
 });
 
-document.querySelectorAll(".question[data-poll]").forEach(poll);
+document.querySelectorAll(".question").forEach(async (card) => {
+  poll(card.id);
+  if (!(await restore(card))) return;
+  const reply = await askSoon(card.dataset.card);
+  if (!reply.error) show(card.id, reply);
+});

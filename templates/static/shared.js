@@ -12,6 +12,8 @@ function keyFor(url) {
 export async function ask(url, options = {}) {
   try {
     const headers = { "X-Requested-With": "fetch", "Idempotency-Key": keyFor(url) };
+    const launchKey = document.querySelector("meta[name=launch]")?.dataset.key; // Only where there is no cookie.
+    if (launchKey) headers["X-Launch-Key"] = launchKey;
     const response = await fetch(url, { ...options, headers });
     if (response.status < 500) setTimeout(() => keys.delete(url), DOUBLE_CLICK_MILLISECONDS);
     if (response.status === 413) return { status: 413, error: "That is far too long. Shorten it and send it again." };

@@ -1,6 +1,7 @@
 """Launching inside an LMS's frame, in a browser that blocks third-party cookies or all of them."""
 
 import pytest
+import requests
 from playwright.sync_api import expect
 from sqlalchemy import update
 
@@ -51,7 +52,7 @@ def test_moodle_launches_with_a_partitioned_cookie(web, connect, new_page):
     campus = connect(web.runtime)
     page = visit(campus, new_page)
     reloads(page)
-    assert campus.rows(Launch)[-1].cookie_digest
+    assert not campus.rows(Launch)[-1].storage
     kept = [cookie for cookie in page.context.cookies() if cookie["domain"] == "localhost"]
     assert kept
     assert all(cookie.get("partitionKey") for cookie in kept)  # So third-party cookies really are blocked.
@@ -61,10 +62,49 @@ def test_canvas_launches_through_platform_storage_and_fits_the_frame(web, no_fra
     campus = connect(web.runtime, "canvas")
     page = visit(campus, new_page, questions=6)
     reloads(page)
-    assert not campus.rows(Launch)[-1].cookie_digest
+    assert campus.rows(Launch)[-1].storage
     page.frame("tool").wait_for_function(
         "() => innerHeight > 1200 && document.documentElement.scrollHeight <= innerHeight + 4"
     )
+
+
+def test_with_no_cookie_a_teachers_pages_work_in_their_tab_and_nowhere_else(web, no_framed_cookies, connect, new_page):
+    campus = connect(web.runtime, "canvas")
+    student, (_, activity) = campus.add_student("Confidential Name"), campus.add_quiz()
+    campus.open(student, activity)
+    page, used = new_page("about:blank"), []
+    page.on("request", lambda request: "/s/" in request.url and used.append((request.method, request.url)))
+    page.goto(f"{campus.lms.url}/as/{campus.teacher.id}/courses/{campus.course.id}/activities/{activity.id}")
+    tool = page.frame_locator("#tool")
+    with page.expect_download() as download:
+        tool.get_by_role("link", name="Download marks").click()
+    assert student.name in download.value.path().read_text()
+    tool.get_by_role("link", name=student.name).click()
+    tool.get_by_text("Set the question's mark").click()
+    tool.get_by_label("Comment").fill("With no mark")
+    tool.get_by_role("button", name="Save mark").click()
+    expect(tool.get_by_role("alert")).to_contain_text("Give a mark with the comment")
+    tool.get_by_label("Your mark").fill("1")
+    tool.get_by_role("button", name="Save mark").click()
+    expect(tool.get_by_role("status").filter(has_text="Saved.")).to_be_visible()
+
+    tool.get_by_role("link", name="Regrade", exact=True).click()
+    tool.get_by_role("button", name="Preview a regrade").click()
+    expect(tool.get_by_role("progressbar")).to_be_visible()
+    tool.get_by_role("link", name="Test", exact=True).click()
+    sheet = b"answer,mark\nIt is light,1\n" + b" " * 100_000 + b"\n" + (b" " * 100_000 + b"\n") * 25
+    tool.get_by_label("File", exact=True).set_input_files({"name": "a.csv", "mimeType": "text/csv", "buffer": sheet})
+    tool.get_by_label("Its marks are out of").fill("1")
+    tool.get_by_role("button", name="Upload and test").click()
+    expect(tool.get_by_text("Read 1 marked answer")).to_be_visible()
+    tool.get_by_role("link", name="Preview", exact=True).click()
+    tool.get_by_role("textbox").fill("A draft")
+    expect(tool.get_by_text("Draft saved")).to_be_visible()
+
+    for method, url in used:
+        reply = requests.request(method, url, timeout=10)
+        assert (reply.status_code, student.name in reply.text) == (401, False), url
+    expect(new_page(page.frame("tool").url).get_by_text("works only where it was first opened")).to_be_visible()
 
 
 def test_storage_that_never_answers_falls_back_to_the_cookie(web, connect, new_page):

@@ -5,6 +5,7 @@ import pytest
 
 from lti_tool.lti.names import DEEP_LINKING
 from lti_tool.rules import quizzes
+from lti_tool.tables.audit import AuditEntry
 from lti_tool.tables.courses import CopyRequest, Link
 from lti_tool.tables.passback import Delivery
 from lti_tool.tables.quizzes import Attempt, Quiz
@@ -16,6 +17,10 @@ pytestmark = pytest.mark.one_database
 
 def sees_questions(campus, user, activity):
     return ICE.question in campus.open(user, activity).get("/quiz").text
+
+
+def trust_history(campus):
+    campus.admin().form_on("/copies", "Trust its course history")()
 
 
 def rename(campus, quiz_id, title):
@@ -55,6 +60,7 @@ def test_from_canvass_editor_a_quiz_gives_feedback_only_or_makes_one_column(new_
     [column] = campus.lms.columns(campus.course)
     assert [column.cells[each.user.id].score for each in students] == [30, 60]
 
+    trust_history(campus)
     copy = campus.lms.copy_course(campus.course, "Next year")
     later = graded(campus, campus.lms.activities(copy)[-1]).send(90)
     [copied] = campus.lms.columns(copy)
@@ -71,6 +77,7 @@ def test_a_copied_course_gets_its_own_questions_and_column_and_no_attempts(eithe
         db.get(Quiz, quiz.id).released_at = quiz.created_at
     [copied] = either.lms.activities(either.lms.copy_course(either.course, "Next year"))
 
+    trust_history(either)
     page = either.open(first.user, copied).first_page().text  # A student gets there before any teacher.
     assert ICE.question in page
     assert "Last year" not in page
@@ -122,15 +129,36 @@ def test_anyone_else_needs_the_sources_approval(campus, decision):
     assert "belong to another course" in words(theirs.first_page())
 
     [asked] = campus.rows(CopyRequest)
-    path, made_at = f"/copy-requests/{asked.id}", asked.created_at.isoformat()
-    assert theirs.post(path, decision="approve", made_at=made_at).status_code == 404
+    path = f"/copy-requests/{asked.id}"
+    assert theirs.post(path, decision="approve").status_code == 404
     owner = campus.open(campus.teacher, activity)
     assert "Visiting Teacher asks for a copy" in words(owner.first_page())
-    assert made_at in owner.first_page().text
-    assert owner.post(path, decision=decision, made_at="earlier").status_code == 404
-    owner.post(path, decision=decision, made_at=made_at)
+    owner.post(path, decision=decision)
     assert sees_questions(campus, visitor, imported) == (decision == "approve")
     assert "asks for a copy" not in words(owner.first_page())
+
+
+@pytest.mark.parametrize("by_title", [False, True])
+@pytest.mark.parametrize("approver", ["staff", "administrator"])
+def test_a_typed_course_history_only_asks(campus, by_title, approver):
+    quiz, activity = campus.add_quiz()
+    owner = campus.open(campus.teacher, activity)
+    if by_title:
+        with campus.runtime.transaction() as db:
+            db.get(Link, campus.rows(Link)[0].id).content_id = ""
+    other = campus.lms.add_course("Their course")
+    outsider = campus.lms.add_user("Other Teacher", other, "Instructor")
+    custom = {"context_history": campus.course.id} | ({} if by_title else {"keymark_quiz": quiz.content_id})
+    theirs = campus.lms.add_activity(other, campus.tool, {"title": activity.title, "custom": custom})
+    assert "belong to another course" in words(campus.open(outsider, theirs).first_page())
+    assert not sees_questions(campus, campus.add_student(course=other), theirs)
+    assert len(campus.rows(Quiz)) == 1
+
+    tab, path = (owner, "/teach") if approver == "staff" else (campus.admin(), "/copies")
+    assert "Other Teacher" in words(tab.get(path))
+    tab.form_on(path, "Share a copy")()
+    assert sees_questions(campus, outsider, theirs)
+    assert campus.rows(AuditEntry, action="Approve a copy")[0].detail == "Ice, from Chemistry 101 to Their course"
 
 
 def test_questions_never_cross_to_another_registration(campus, new_campus):
@@ -158,4 +186,8 @@ def test_an_activity_added_without_deep_linking_survives_a_course_copy(campus):
         link = db.get(Link, campus.rows(Link)[0].id)
         link.quiz_id = quizzes.in_course(db, link.course_id, quiz.id).id
     [copied] = campus.lms.activities(campus.lms.copy_course(campus.course, "Next year"))
+    assert not sees_questions(campus, student, copied)
+    campus.open(campus.teacher, activity)
+    assert sees_questions(campus, campus.teacher, copied)
     assert sees_questions(campus, student, copied)
+    assert [each.actor_id for each in campus.rows(AuditEntry)] == [campus.person_id(campus.teacher)]

@@ -370,7 +370,7 @@ def test_seeing_the_class_and_helping_one_student(campus, visit):
     room.save(closes_at=(now() - timedelta(hours=1)).isoformat())
     page = visit(campus.teacher, room.activity)
     go(page, "Class")
-    expect(page.get_by_role("row").filter(has_text="less dense")).to_contain_text("0% missed, 50% contradicted")
+    expect(page.get_by_role("row").filter(has_text="less dense")).to_contain_text("0 of 2 missed, 1 contradicted")
     expect(page.get_by_role("row").filter(has_text="2 students")).to_contain_text("0% to 50%")
     expect(page.locator(".histogram li")).to_contain_text(["under 10%: 1", "Full marks: 1"])
     accessible(page, "class-overview")

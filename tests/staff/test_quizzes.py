@@ -76,11 +76,9 @@ def test_released_feedback_stays_hidden_from_a_student_with_more_time(new_room):
     assert not punctual.can_answer()
 
 
-def test_an_unchanged_answer_uses_no_try_and_a_late_draft_hides_no_answer(room):
-    student, draft = room.student(HALF_RIGHT), f"/questions/{room.question.id}/draft"
+def test_an_unchanged_answer_uses_no_try(room):
+    student = room.student(HALF_RIGHT)
     assert "did not use a try" in student.tab.answer(room.question, f" {HALF_RIGHT}\n", script=True).json["notice"]
-    student.tab.post(draft, text="From before the answer", answers=0)
-    assert "From before" not in student.page
     assert "2 tries left" in student.page
 
 
@@ -139,7 +137,7 @@ def test_the_class_pages_and_spreadsheets_add_up(new_room):
     room.student(WRONG, HALF_RIGHT, name="Bo"), room.student(name="Cy")
     page = words(room.teacher.get(f"/class/{room.question.id}"))
     assert "2 of 3 students answered 1 answered nothing in the quiz: see who 75% mean score" in page
-    assert "open lattice. 100% missed 50% missed" in page
+    assert "open lattice. 2 of 2 missed 1 of 2 missed" in page
     assert f"2 answers {WRONG}" in page
     assert "2 students 0% to 75%" in page
     listed = {show: words(room.teacher.get(f"/teach?show={show}")) for show in ("unanswered", "unfinished")}

@@ -72,7 +72,7 @@ def test_a_stale_form_changes_nothing_after_a_reset_or_another_override(room):
     student = room.student(HALF_RIGHT).ask()
     page, path = room.teacher.get("/review"), f"/students/{student.id}"
     room.teacher.post(f"{path}/reset", question="all")
-    student.answer(WRONG)  # On SQLite this has the deleted answer's id.
+    student.answer(WRONG)
     assert settle(room.teacher, page, marks="1").status_code in (404, 409)
     override = f"{path}/questions/{room.question.id}"
     assert [room.teacher.post(override, marks=marks, seen=1).status_code for marks in (0.25, 1)] == [303, 409]
@@ -128,7 +128,7 @@ def test_a_taught_mark_reaches_others_by_a_regrade_that_keeps_staffs_marks(room)
 
     settle(room.teacher, room.teacher.get(f"/answers?shown={marked.attempts[0].id}"), marks="0.2")
     applied = [room.teacher.post(regrade, action="apply", **decision(preview)).status_code for _ in range(2)]
-    assert applied == [303, 409]
+    assert applied == [303, 303]
     room.do_chores()
     assert [student.grade for student in (taught, waiting, overridden, marked)] == [100, 100, 10, 20]
     assert "marked by an earlier version" not in room.teacher.get("/teach").text

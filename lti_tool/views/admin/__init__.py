@@ -10,13 +10,13 @@ from lti_tool.rules import admin
 from lti_tool.tables.base import digest
 from lti_tool.views import deliveries
 from lti_tool.views.access import audit, db
-from lti_tool.views.admin import api, keys, people, platforms, refusals, trail
+from lti_tool.views.admin import api, copies, keys, people, platforms, refusals, trail
 
 _OPEN = ("admin.login", "admin.slash")
 
 blueprint = Blueprint("admin", __name__)
 deliveries.add_pages(blueprint, "/admin", "admin/base.html", course_id=lambda: None)
-for area in (platforms, refusals, keys, api, people, trail):
+for area in (platforms, copies, refusals, keys, api, people, trail):
     blueprint.register_blueprint(area.blueprint, url_prefix="/admin")
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from flask import redirect, render_template, request, url_for
+from flask import render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lti_tool import importers
@@ -11,6 +11,8 @@ from lti_tool.importers.items import number
 from lti_tool.rules import bench, chores, examples
 from lti_tool.tables.quizzes import Question
 from lti_tool.views.access import db
+from lti_tool.views.formats import counted
+from lti_tool.views.receipts import done
 from lti_tool.views.teacher.common import blueprint, ids, question_in, this_quiz, upload
 
 
@@ -23,34 +25,37 @@ def test_bench(question_id: int | None = None) -> str:
 @blueprint.post("/test/<int:question_id>")
 def upload_answers(question_id: int) -> ResponseReturnValue:
     question = question_in(this_quiz(), question_id)
-    try:
-        name, content = upload()
-        out_of = number(request.form.get("out_of", ""))
-        if out_of is None or out_of <= 0:
-            raise Refused("Say what the file's marks are out of.")
-        marks, skipped = importers.read_marked_answers(name, content, out_of, request.form.get("column", ""))
-        if marks:
-            examples.upload(db, question, marks)
-            bench.start(db, question)
-    except Refused as refusal:
-        db.rollback()
-        return _page(question, error=str(refusal)), refusal.status
-    db.commit()
+    name, content = upload()
+    out_of = number(request.form.get("out_of", ""))
+    if out_of is None or out_of <= 0:
+        raise Refused("Say what the file's marks are out of.")
+    marks, skipped = importers.read_marked_answers(name, content, out_of, request.form.get("column", ""))
+    best = max((score for _, score in marks), default=0)
+    if 0 < best <= 0.5 and "low" not in request.form:  # Read so, the best answers would teach that right is half right.
+        raise Refused(
+            f"The highest mark in {name} is {best * out_of:g}, and you said that they are out of {out_of:g}. "
+            "Nothing was saved. Correct that, or tick “No answer has full marks”, and choose the file again."
+        )
+    if marks:
+        examples.upload(db, question, marks)
+        bench.start(db, question)
+    db.commit()  # No receipt, which has no room for the skipped rows: the same file again changes nothing.
     return _page(question, added=len(marks), skipped=skipped)
 
 
 @blueprint.post("/test/<int:question_id>/run")
 def run_bench(question_id: int) -> ResponseReturnValue:
     bench.start(db, question_in(this_quiz(), question_id))
-    db.commit()
-    return redirect(url_for(".test_bench", question_id=question_id), 303)
+    return done("", url_for(".test_bench", question_id=question_id))
 
 
 @blueprint.post("/test/<int:question_id>/remove")
 def remove_answers(question_id: int) -> ResponseReturnValue:
-    examples.remove(db, question_in(this_quiz(), question_id), None if "every" in request.form else ids("answer"))
-    db.commit()
-    return redirect(url_for(".test_bench", question_id=question_id), 303)
+    question, chosen = question_in(this_quiz(), question_id), None if "every" in request.form else ids("answer")
+    if chosen == []:
+        raise Refused("Tick the answers to remove.")
+    removed = examples.remove(db, question, chosen)
+    return done(f"Removed {counted(removed, 'marked answer')}.", url_for(".test_bench", question_id=question_id))
 
 
 def _page(question: Question, **outcome: Any) -> str:

@@ -1,6 +1,6 @@
 """What staff's pages share: the blueprint, and finding the things that an address or a form names."""
 
-from flask import request
+from flask import request, url_for
 from werkzeug.exceptions import RequestEntityTooLarge
 
 from lti_tool.errors import Refused
@@ -10,10 +10,9 @@ from lti_tool.rules import quizzes
 from lti_tool.tables.base import storable
 from lti_tool.tables.quizzes import Question, Quiz
 from lti_tool.views.access import db, launch, launch_blueprint, link
+from lti_tool.views.binding import MAX_UPLOAD_BYTES
 
 blueprint = launch_blueprint("teacher", "staff")
-
-_FORM_BYTES = 10_000
 
 
 def this_quiz() -> Quiz:
@@ -30,6 +29,12 @@ def question_in(quiz: Quiz, question_id: int | None) -> Question:
 
 def name_of(question: Question) -> str:
     return f"Question {question.position + 1}"
+
+
+def student_url(person_id: int, question: Question | None = None) -> str:
+    """With a question, the page opens there, and shows the outcome of a post there."""
+    place = f"question-{question.id}" if question else None
+    return url_for("teacher.student", person_id=person_id, at=place, _anchor=place)
 
 
 def ids(name: str) -> list[int]:
@@ -52,7 +57,7 @@ def form_score(question: Question) -> float | None:
 
 def upload() -> tuple[str, bytes]:
     """The file's name and content. One that is too large is refused by its stated length, unread."""
-    request.max_content_length = MAX_BYTES + _FORM_BYTES
+    request.max_content_length = MAX_UPLOAD_BYTES
     try:
         file = request.files.get("file")
     except RequestEntityTooLarge:

@@ -21,6 +21,7 @@ def class_report(question_id: int | None = None) -> str:
         questions=questions,
         students=results.count(db, results.students(link(), quiz)),
         unanswered=results.count(db, results.students(link(), quiz, "unanswered")),
+        waiting=insights.unscored(db, link(), questions),
         mean=sum(scores) / len(scores) if scores else None,
         histogram=insights.histogram(scores),
         points=insights.key_points(db, link(), questions),

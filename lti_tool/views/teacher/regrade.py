@@ -1,6 +1,6 @@
 """Previewing and applying a regrade."""
 
-from flask import redirect, render_template, request, url_for
+from flask import render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
@@ -8,6 +8,7 @@ from lti_tool.errors import Refused
 from lti_tool.rules import regrades
 from lti_tool.tables.teaching import Chore
 from lti_tool.views.access import audit, db
+from lti_tool.views.receipts import ALREADY, done
 from lti_tool.views.teacher.common import blueprint, ids, name_of, page_number, question_in, this_quiz
 
 
@@ -34,15 +35,17 @@ def regrade(question_id: int | None = None) -> str:
 @blueprint.post("/regrade/<int:question_id>")
 def decide_regrade(question_id: int) -> ResponseReturnValue:
     question, action = question_in(this_quiz(), question_id), request.form.get("action")
+    seen, page = next(iter(ids("seen")), None), url_for(".regrade", question_id=question_id)
     if action == "preview":
         regrades.preview(db, question)
-    elif action == "apply":
-        regrades.apply(db, question, next(iter(ids("seen")), None))
-        audit("Regrade", f"{name_of(question)}, with version {len(question.versions)}")
-    else:
-        regrades.discard(db, question)
-    db.commit()
-    return redirect(url_for(".regrade", question_id=question_id), 303)
+        return done("", page)
+    if action != "apply":
+        regrades.discard(db, question, seen)
+        return done("The preview is discarded, and no mark was changed.", page)
+    if not regrades.apply(db, question, seen):
+        return done(f"Regrade confirmed. {ALREADY}", page)
+    audit("Regrade", f"{name_of(question)}, with version {len(question.versions)}")
+    return done("Regrade confirmed.", page)
 
 
 @blueprint.get("/chores/<int:chore_id>")

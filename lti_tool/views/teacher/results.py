@@ -14,8 +14,18 @@ from lti_tool.rules.standing import standings
 from lti_tool.tables.courses import Link, Membership, Person
 from lti_tool.tables.quizzes import Question, Quiz
 from lti_tool.views.access import audit, db, launch, link
-from lti_tool.views.formats import csv_download
-from lti_tool.views.teacher.common import blueprint, form_score, ids, name_of, page_number, question_in, this_quiz
+from lti_tool.views.formats import counted, csv_download
+from lti_tool.views.receipts import done
+from lti_tool.views.teacher.common import (
+    blueprint,
+    form_score,
+    ids,
+    name_of,
+    page_number,
+    question_in,
+    student_url,
+    this_quiz,
+)
 
 _TIME = TypeAdapter(AwareDatetime)
 
@@ -60,8 +70,7 @@ def _download(name: str, table: Callable[[Session, Link, Quiz], Iterator[Sequenc
 def release() -> ResponseReturnValue:
     quizzes.release(db, this_quiz())
     audit("Release", "Closed the quiz and released its feedback")
-    db.commit()
-    return redirect(url_for(".home"), 303)
+    return done("The quiz is closed, and students can see its model answers.", url_for(".home"))
 
 
 @blueprint.post("/release/scores")
@@ -71,28 +80,31 @@ def release_scores() -> ResponseReturnValue:
         raise Refused("Only an Assessed quiz holds scores back.", 409)
     recounts.start(db, quiz, "release")
     audit("Release", "Let the held automatic scores stand")
-    db.commit()
-    return redirect(url_for(".home"), 303)
+    return done("The held automatic scores now stand.", url_for(".home"))
 
 
 @blueprint.get("/students/<int:person_id>")
 def student(person_id: int) -> str:
     """Also where a submission review launch lands."""
-    return _student_page(_member(person_id))
+    quiz, person = this_quiz(), _member(person_id)
+    window = times.window_for(db, quiz, link().id, person.id)
+    questions = standings(db, quiz, link().id, person.id, window)
+    total = totals.add_up(questions)
+    return render_template(
+        "teacher/student.html", quiz=quiz, person=person, window=window, questions=questions, total=total
+    )
 
 
 @blueprint.post("/students/<int:person_id>/questions/<int:question_id>")
 def override(person_id: int, question_id: int) -> ResponseReturnValue:
     person, question = _member(person_id), question_in(this_quiz(), question_id)
-    try:
-        score, comment = form_score(question), request.form.get("comment", "")
-        attempts.override(db, link(), person.id, question, score, comment, next(iter(ids("seen")), None))
-    except Refused as refusal:
-        db.rollback()
-        return _student_page(person, refused={"question_id": question_id, "message": str(refusal)}), refusal.status
+    score, comment = form_score(question), request.form.get("comment", "")
+    attempts.override(db, link(), person.id, question, score, comment, next(iter(ids("seen")), None))
     given = "removed" if score is None else f"{score * question.marks:g} of {question.marks:g}"
     audit("Override", f"{name_of(question)}: {given}", person_id=person.id)
-    return _back_to(person, f"question-{question.id}")
+    return done(
+        "Saved." if score is not None else "Saved. You have no mark on this question.", student_url(person.id, question)
+    )
 
 
 @blueprint.post("/students/<int:person_id>/tries")
@@ -100,7 +112,7 @@ def give_tries(person_id: int) -> ResponseReturnValue:
     person, (questions, which), count = _member(person_id), _chosen(), next(iter(ids("tries")), 0)
     attempts.give_tries(db, link(), person.id, questions, count)
     audit("Extension", f"{which}: tries increased by {count}", person_id=person.id)
-    return _back_to(person)
+    return done(f"Saved. {which} has {counted(count, 'more try', 'more tries')}.", student_url(person.id))
 
 
 @blueprint.post("/students/<int:person_id>/time")
@@ -112,7 +124,7 @@ def give_time(person_id: int) -> ResponseReturnValue:
         raise Refused("Give a date and a time.") from None
     times.extend(db, link(), person.id, until)
     audit("Extension", f"Until {until.isoformat(timespec='minutes')}" if until else "Removed", person_id=person.id)
-    return _back_to(person)
+    return done("Saved." if until else "Saved. They have no extra time.", student_url(person.id))
 
 
 @blueprint.post("/students/<int:person_id>/reset")
@@ -120,30 +132,9 @@ def reset(person_id: int) -> ResponseReturnValue:
     person, (questions, which) = _member(person_id), _chosen()
     attempts.reset(db, link(), person.id, questions)
     if person.id == launch.person_id:
-        db.commit()
-        return redirect(url_for("student.quiz"), 303)
+        return done("The preview has started afresh.", url_for("student.quiz"))
     audit("Reset", which, person_id=person.id)
-    return _back_to(person)
-
-
-def _student_page(person: Person, refused: dict | None = None) -> str:
-    quiz = this_quiz()
-    window = times.window_for(db, quiz, link().id, person.id)
-    questions = standings(db, quiz, link().id, person.id, window)
-    return render_template(
-        "teacher/student.html",
-        quiz=quiz,
-        person=person,
-        window=window,
-        questions=questions,
-        total=totals.add_up(questions),
-        refused=refused,
-    )
-
-
-def _back_to(person: Person, anchor: str | None = None) -> ResponseReturnValue:
-    db.commit()
-    return redirect(url_for(".student", person_id=person.id, saved=anchor or "all", _anchor=anchor), 303)
+    return done(f"Saved. {which} is reset.", student_url(person.id))
 
 
 def _chosen() -> tuple[list[Question], str]:

@@ -10,13 +10,14 @@ from sqlalchemy import select
 
 import grader
 from lti_tool.errors import Refused
-from lti_tool.rules import ledger, quizzes, review
+from lti_tool.rules import examples, ledger, quizzes, review
 from lti_tool.rules.standing import Reason, Standing
 from lti_tool.tables.courses import Person
 from lti_tool.tables.quizzes import Attempt, Quiz
 from lti_tool.views.access import audit, close_db, db, launch, link
-from lti_tool.views.formats import number
-from lti_tool.views.teacher.common import blueprint, form_score, ids, name_of, this_quiz
+from lti_tool.views.formats import counted, number
+from lti_tool.views.receipts import done
+from lti_tool.views.teacher.common import blueprint, form_score, ids, name_of, student_url, this_quiz
 from lti_tool.views.teacher.editor import consult
 
 HEAT_MAP_WORDS = 40
@@ -45,26 +46,23 @@ def settle() -> ResponseReturnValue:
         review.skip(db, shown, launch.person_id)
         db.commit()
         return redirect(url_for(".queue"), 303)
-    stamps = [stamp for value in form.getlist("answer") for stamp in value.split()]
-    ticked = [attempt for attempt in shown if any(stamp.startswith(f"{attempt.id}:") for stamp in stamps)]
-    question = shown[0].progress.question
-    try:
-        if not ticked:
-            raise Refused("Tick at least one answer.")
-        decision = review.Decision(_statuses(shown[0]), form_score(question), form.get("comment", ""), "teach" in form)
-        review.settle(db, ticked, stamps, decision, launch.person_id)
-    except Refused as refusal:
-        db.rollback()
-        return _page(quiz, review.find(db, link(), quiz, ids("shown")), back, str(refusal)), refusal.status
+    chosen, question = ids("answer"), shown[0].progress.question
+    if not (ticked := [attempt for attempt in shown if attempt.id in chosen]):
+        raise Refused("Tick at least one answer.")
+    stamps = {stamp for stamp in form.get("seen_answers", "").split() if stamp.partition(":")[0] in map(str, chosen)}
+    decision = review.Decision(_statuses(shown[0]), form_score(question), form.get("comment", ""), "teach" in form)
+    review.settle(db, ticked, review.Seen(form.get("seen_question"), stamps), decision, launch.person_id)
     for attempt in ticked:
         given = f"{(attempt.staff_score or 0) * question.marks:g} of {question.marks:g}"
         audit("Override", f"{name_of(question)}, try {attempt.number}: {given}", person_id=attempt.progress.person_id)
-    db.commit()
     if back == "student":
-        anchor = f"question-{question.id}"
-        return redirect(url_for(".student", person_id=ticked[0].progress.person_id, saved=anchor, _anchor=anchor), 303)
+        return done("Saved.", student_url(ticked[0].progress.person_id, question))
+    message = f"Saved {counted(len(ticked), 'answer')}."
+    if ended := sum(Standing(quiz, question, attempt.progress).cut_short for attempt in ticked):
+        who = counted(ended, "student has", "students have")
+        message += f" {who} seen the model answer, and can answer again only if you give them more tries."
     saved = ",".join(str(attempt.id) for attempt in ticked)
-    return redirect(url_for(".queue", saved=saved, taught=question.id if decision.teach else None), 303)
+    return done(message, url_for(".queue", saved=saved, taught=question.id if decision.teach else None))
 
 
 @blueprint.get("/answers/<int:attempt_id>/mark")
@@ -80,7 +78,7 @@ def _statuses(attempt: Attempt) -> list[grader.Status]:
     return [cast(grader.Status, each) for each in chosen if each in get_args(grader.Status)]
 
 
-def _page(quiz: Quiz, group: Sequence[Attempt], back: str, error: str = "") -> str:
+def _page(quiz: Quiz, group: Sequence[Attempt], back: str) -> str:
     """Answers with the same words and the same mark share one line."""
     lines = defaultdict(list)
     for attempt in group:
@@ -95,7 +93,9 @@ def _page(quiz: Quiz, group: Sequence[Attempt], back: str, error: str = "") -> s
         people={person.id: person for person in db.scalars(select(Person).where(Person.id.in_(person_ids - {None})))},
         rubric=review.rubric_of(group[0]) if group else None,
         back=back,
-        error=error,
+        question_stamp=group and review.question_stamp(group[0].progress.question),
+        retired=group and review.retired_points(group[0]),
+        teaches=bool(examples.taught_by(db, group)),
         saved=ids("saved"),
         taught=next(iter(ids("taught")), None),
     )
