@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 import grader
 from lti_tool.database import lock
 from lti_tool.errors import Refused
-from lti_tool.rules import chores, examples, readings, recounts
+from lti_tool.rules import chores, examples, readings, recounts, staleness
 from lti_tool.rules.attempts import MAX_TRIES
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Course, Link
@@ -87,12 +87,12 @@ def update(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
     """Marks already given stay as they are. Totals follow the new questions, marks and rules."""
     lock(db, quiz)
     follows_on = draft.editor_id is not None and draft.editor_id == quiz.editor_id
-    if draft.revision not in (None, quiz.revision) and not follows_on:
-        raise Refused(
-            "Since you opened this quiz it has been saved by a colleague or in another tab, so your changes were not "
-            "saved. Open Questions in a new tab, and copy them across from this one.",
-            409,
-        )
+    staleness.check(
+        None if follows_on else draft.revision,
+        quiz.revision,
+        "Since you opened this quiz it has been saved by a colleague or in another tab, so your changes were not "
+        "saved. Open Questions in a new tab, and copy them across from this one.",
+    )
     before = _scoring(quiz)
     _write(db, quiz, draft)
     quiz.revision += 1

@@ -71,7 +71,7 @@ def _origin(values: MultiDict) -> str:
 def _fetch(url: str) -> str | None:
     parts = urlsplit(url)
     proofs = {"Cookie": request.headers.get("Cookie", ""), binding.HEADER: binding.page_key()}
-    environ = EnvironBuilder(parts.path, request.host_url, parts.query, headers=proofs).get_environ()
+    environ = EnvironBuilder(parts.path, request.host_url, parts.query, headers=proofs.items()).get_environ()
     with current_app.app_context():  # So that it shares no `g` with this request.
         reply = Response.from_app(current_app, environ, buffered=True)
     return reply.get_data(as_text=True) if (reply.status_code, reply.mimetype) == (200, "text/html") else None

@@ -393,7 +393,12 @@ def test_seeing_the_class_and_helping_one_student(campus, visit):
     press(page, "Give more time")
     page.get_by_text("More time, more tries").click()
     assert not stuck.can_answer()
+    # The reply is lost, so the teacher presses again. A 204 leaves the page as it was.
+    page.route("**/tries", lambda route: (route.fetch(max_redirects=0), route.fulfill(status=204)), times=1)
+    with page.expect_response("**/tries"):
+        page.get_by_role("button", name="Give more tries").click(no_wait_after=True)
     press(page, "Give more tries")
+    expect(page.get_by_text("That was already done")).to_be_visible()
     expect(page.get_by_text("1 try left")).to_be_visible()
     assert stuck.can_answer()
     for summary in ("More time, more tries", "What the student sees", "Set the question's mark"):
