@@ -23,6 +23,7 @@ class Lms:
         self.issuer = issuer or url
         self.auth_url = f"{url}/lti/auth"
         self.token_url = f"{url}/lti/token"
+        self.token_audience = "https://api.brightspace.com/auth/token" if mode == "brightspace" else self.token_url
         self.jwks_url = f"{url}/lti/jwks"
         self.signer = Signer(folder / "key.pem" if folder else None)
         self.tool_keys = ToolKeys()
@@ -137,6 +138,12 @@ class Lms:
             cell.edited = score is not None
             if self.mode == "moodle":  # Canvas leaves the stamp alone, so nothing protects the edit there.
                 cell.stamp = datetime.now(UTC)
+
+    def excuse(self, column: Column, user: User) -> None:
+        """Canvas empties the score, and the tool's next one ends the excusal."""
+        with self.changing():
+            self.edit_grade(column, user, None)
+            column.cells[user.id].excused = True
 
     def copy_activity(self, activity: Activity, into: Course) -> Activity:
         """Duplicate or import: a new link and column with the same URL and parameters, and no word of the source."""

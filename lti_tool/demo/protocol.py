@@ -54,7 +54,7 @@ def issue_token() -> ResponseReturnValue:
     assertion = request.form.get("client_assertion", "")
     try:
         tool = lms.records.tools.get(jwt.decode(assertion, options={"verify_signature": False}).get("sub", ""))
-        if tool is None or "jti" not in lms.tool_keys.verify(tool, assertion, lms.token_url):
+        if tool is None or "jti" not in lms.tool_keys.verify(tool, assertion, lms.token_audience):
             return _token_reply({"error": "invalid_client"}, 400)
     except jwt.PyJWTError as error:
         return _token_reply({"error": str(error)}, 400)
@@ -165,4 +165,8 @@ def register() -> ResponseReturnValue:
         )
     except (KeyError, TypeError, ValueError):
         return "invalid_registration", 400
+    if lms.mode == "canvas":  # With the Apps page it makes the deployment itself, and names it here.
+        return asked | {"client_id": tool.client_id, "deployment_id": tool.deployment_id}
+    if lms.mode == "blackboard":  # Each school deploys the tool afterwards.
+        return asked | {"client_id": tool.client_id}
     return asked | {"client_id": tool.client_id, TOOL_CONFIGURATION: settings | {"deployment_id": tool.deployment_id}}

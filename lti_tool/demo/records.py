@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-Mode = Literal["moodle", "canvas"]
+Mode = Literal["moodle", "canvas", "sakai", "brightspace", "blackboard"]
 Role = Literal["Learner", "Instructor"]
 Json = dict[str, Any]
 
@@ -69,6 +69,7 @@ class Cell(BaseModel):
     comments: list[str] = []
     edited: bool = False
     """Whether a teacher typed the score."""
+    excused: bool = False
     submissions: int = 0
     submitted_at: datetime | None = None
 
@@ -87,8 +88,11 @@ class Column(BaseModel):
     tag: str | None = None
     submission_review: Json | None = None
     cells: dict[str, Cell] = {}
+    clearable: bool = True
+    """AGS lets a platform ignore a post with no score."""
     locked: bool = False
-    """Moodle only."""
+    """Moodle only, like the one below."""
+    multiplier: float = 1
     published: bool = True
     """Canvas only, like the three below."""
     allowed_attempts: int | None = None

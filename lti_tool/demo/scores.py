@@ -1,4 +1,4 @@
-"""What a posted score does to the gradebook: as Moodle 4.5 was seen to behave, and as Canvas's source says."""
+"""What a posted score does to the gradebook: as Moodle 4.5 was seen to behave, and as the others' sources say."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -64,7 +64,8 @@ def apply_in_moodle(course: Course, column: Column, score: Score) -> None:
     cell.edited = False
     cell.comments = [score.comment] if score.comment else []
     if score.score_given is not None and score.score_maximum and score.grading_progress == "FullyGraded":
-        cell.score = round(min(max(score.score_given / score.score_maximum, 0), 1) * column.maximum, 5)
+        share = min(max(score.score_given / score.score_maximum, 0), 1)
+        cell.score = round(share * column.maximum * column.multiplier, 5)
         cell.result = (cell.score, column.maximum)
     else:
         cell.score = cell.result = None
@@ -113,8 +114,20 @@ def _write_canvas_score(column: Column, cell: Cell, score: Score) -> None:
     cell.result = (score.score_given, score.score_maximum)
     if score.canvas.prioritize_non_tool_grade and cell.score is not None:
         return  # Canvas does not ask who gave the score, and the result now disagrees with the gradebook.
-    cell.edited = False
+    cell.edited = cell.excused = False
     cell.score = score.score_given / score.score_maximum * column.maximum
     if column.late_penalty and column.due_at and cell.submitted_at and cell.submitted_at > column.due_at:
-        cell.score = max(cell.score - column.late_penalty * column.maximum, 0)
-        cell.result = (cell.score, column.maximum)
+        cell.score = max(cell.score - column.late_penalty * column.maximum, 0)  # The result keeps the score as given.
+
+
+def apply_elsewhere(course: Course, column: Column, score: Score) -> None:
+    """As AGS says, with nothing added."""
+    if course.members.get(score.user_id) != "Learner":
+        raise Refusal(400, f"User could not be found: {score.user_id}")
+    cell = column.cells.setdefault(score.user_id, Cell())
+    cell.comments = [score.comment] if score.comment else []
+    if score.score_given is not None and score.score_maximum:
+        cell.score = score.score_given / score.score_maximum * column.maximum
+    elif column.clearable:
+        cell.score = None
+    cell.result = None if cell.score is None else (cell.score, column.maximum)

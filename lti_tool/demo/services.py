@@ -14,12 +14,13 @@ from lti_tool.demo.records import (
     RESULT_SCOPE,
     ROSTER_SCOPE,
     SCORE_SCOPE,
+    Cell,
     Column,
     Course,
     Json,
     Tool,
 )
-from lti_tool.demo.scores import Refusal, apply_in_canvas, apply_in_moodle, parse_score
+from lti_tool.demo.scores import Refusal, apply_elsewhere, apply_in_canvas, apply_in_moodle, parse_score
 
 blueprint = Blueprint("services", __name__, url_prefix="/courses/<course_id>")
 
@@ -72,11 +73,15 @@ def post_score(course_id: str, column_id: str) -> Response:
     tool, course = _authorise(course_id, SCORE_TYPE, SCORE_SCOPE)
     column = _column(tool, course, column_id)
     score = parse_score(request.data)
+    if lms.mode == "brightspace" and score.user_id not in lms.records.users:
+        raise Refusal(404, "User in requested score does not exist")
+    if lms.mode == "brightspace" and score.user_id not in course.members:
+        raise Refusal(403, "User in requested score is not enrolled in the org unit")
     with lms.changing():
         if lms.mode == "moodle":
             apply_in_moodle(course, column, score)
             return Response(mimetype=SCORE_TYPE)
-        apply_in_canvas(course, column, score)
+        (apply_in_canvas if lms.mode == "canvas" else apply_elsewhere)(course, column, score)
     return _reply({"resultUrl": _result_url(column, score.user_id)}, "application/json")
 
 
@@ -84,6 +89,10 @@ def post_score(course_id: str, column_id: str) -> Response:
 def list_results(course_id: str, column_id: str) -> Response:
     tool, course = _authorise(course_id, RESULTS_TYPE, RESULT_SCOPE)
     column = _column(tool, course, column_id)
+    if current_lms().mode == "sakai":  # The first score makes the column. Then it lists everyone, whatever is asked.
+        if not column.cells:
+            raise Refusal(404, "Could not load column")
+        return _reply([_result(column, user_id) for user_id in course.members], RESULTS_TYPE)
     user_ids = [request.args["user_id"]] if "user_id" in request.args else list(column.cells)
     page, link = _page([user_id for user_id in user_ids if user_id in column.cells])
     return _reply([_result(column, user_id) for user_id in page], RESULTS_TYPE, headers=link)
@@ -148,11 +157,13 @@ def _result_url(column: Column, user_id: str) -> str:
 
 
 def _result(column: Column, user_id: str) -> Json:
-    cell = column.cells[user_id]
+    cell = column.cells.get(user_id, Cell())
     line_item = current_lms().line_item_url(column.course_id, column)
     result: Json = {"id": _result_url(column, user_id), "userId": user_id, "scoreOf": line_item}
     if cell.result:
         result["resultScore"], result["resultMaximum"] = cell.result
+    if cell.stamp and current_lms().mode == "moodle":
+        result["timestamp"] = cell.stamp.isoformat(timespec="seconds")
     if cell.comments:
         result["comment"] = cell.comments[-1]
     return result

@@ -1,6 +1,6 @@
-"""Where Moodle and Canvas depart from the specifications, or from each other."""
+"""Where LMSs depart from the specifications, or from each other."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
@@ -10,6 +10,17 @@ from lti_tool.tables.platforms import Platform
 
 CANVAS_ISSUERS = {f"https://canvas{site}.instructure.com" for site in ("", ".beta", ".test")}
 """Shared by every school, so these never match the host that serves a school's configuration."""
+BLACKBOARD_ISSUER = "https://blackboard.com"
+BLACKBOARD_PORTALS = {"https://developer.blackboard.com", "https://developer.anthology.com"}
+BRIGHTSPACE_AUDIENCE = "https://api.brightspace.com/auth/token"
+
+
+def may_claim_issuer(issuer: str, configuration_url: str, canvas: bool) -> bool:
+    """A configuration must come from its issuer's own site, but for the issuers that every school shares."""
+    served = urlsplit(configuration_url)
+    if issuer == BLACKBOARD_ISSUER:
+        return f"{served.scheme}://{served.netloc}" in BLACKBOARD_PORTALS
+    return (canvas and issuer in CANVAS_ISSUERS) or urlsplit(issuer)[:2] == served[:2]
 
 
 def is_canvas(platform: Platform) -> bool:
@@ -19,6 +30,21 @@ def is_canvas(platform: Platform) -> bool:
 def may_ignore_scores(platform: Platform) -> bool:
     """Moodle answers 200 and changes nothing when a grade is overridden, or its column holds only text."""
     return platform.family == "moodle"
+
+
+def is_adjustment(platform: Platform, changed_at: datetime | None, stamp: datetime) -> bool:
+    """Whether another value, read just after a post stamped `stamp`, is the LMS's own doing and not a teacher's.
+
+    Moodle may apply a column's multiplier, and gives the time of the last change. Canvas's results hold the score
+    before any late penalty, so there and elsewhere another value is a teacher's.
+    """
+    return platform.family == "moodle" and changed_at is not None and abs(changed_at - stamp) < timedelta(seconds=1)
+
+
+def token_audience(platform: Platform) -> str:
+    """Brightspace refuses its own token URL."""
+    brightspace = urlsplit(platform.token_url).hostname == "auth.brightspace.com"
+    return platform.token_audience or (BRIGHTSPACE_AUDIENCE if brightspace else platform.token_url)
 
 
 def custom_parameters(canvas: bool) -> dict[str, str]:
@@ -34,15 +60,15 @@ def custom_parameters(canvas: bool) -> dict[str, str]:
     return parameters
 
 
-def score_extension(platform: Platform, first: bool, submitted_at: datetime, review_url: str) -> dict[str, Any]:
+def score_extension(platform: Platform, new: bool, submitted_at: datetime, review_url: str) -> dict[str, Any]:
     """Canvas counts each post as a new submission, made now, unless told otherwise: it uses an attempt and is late.
 
     It has no submission review message either. SpeedGrader launches the submission's URL instead.
     """
     if not is_canvas(platform):
         return {}
-    submission = {"new_submission": first, "submitted_at": submitted_at.isoformat(timespec="milliseconds")}
-    if first:
+    submission = {"new_submission": new, "submitted_at": submitted_at.isoformat(timespec="milliseconds")}
+    if new:
         submission |= {"submission_type": "basic_lti_launch", "submission_data": review_url}
     return {"https://canvas.instructure.com/lti/submission": submission}
 

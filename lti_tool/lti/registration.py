@@ -42,7 +42,7 @@ class Registered(Message):
 
     @property
     def deployment_ids(self) -> list[str]:
-        """Canvas may give none until the tool is installed in an account or course."""
+        """Blackboard gives none, and nor does a Canvas without the Apps page, until the tool is installed."""
         return list(filter(None, [self.tool.deployment_id or self.deployment_id]))
 
 
@@ -53,8 +53,7 @@ def read_configuration(http: Http, url: str, token: str) -> Configuration:
         raise Refused(f"Keymark could not read the LMS's configuration. {error}") from error
     except ValidationError as error:
         raise Refused("The LMS's address did not return an LTI configuration.") from error
-    shared_issuer = found.canvas and found.issuer in quirks.CANVAS_ISSUERS
-    if not shared_issuer and urlsplit(found.issuer)[:2] != urlsplit(url)[:2]:
+    if not quirks.may_claim_issuer(found.issuer, url, found.canvas):
         raise Refused(f"The configuration claims the issuer {found.issuer}, but is served by another site.")
     return found
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 from urllib.parse import urlsplit
 
 from pydantic import AwareDatetime, Field, ValidationError, field_validator
@@ -20,7 +20,6 @@ from lti_tool.tables.courses import Course
 from lti_tool.tables.platforms import Platform
 
 MAX_PAGES = 2000
-_GRADES = (names.RESULTS, names.SCORE)
 Item = TypeVar("Item", bound=Message)
 Pages = Iterator[tuple[Reply, list[Item]]]
 
@@ -47,6 +46,10 @@ class Result(Message):
         except ValidationError:
             return None
 
+    @classmethod
+    def empty(cls, user: str) -> Self:
+        return cls.model_validate({"userId": user})
+
     @property
     def score(self) -> float | None:
         """Out of 100, whatever the column's own maximum."""
@@ -55,7 +58,7 @@ class Result(Message):
     def shows(self, score: float | None) -> bool:
         """Whether this is `score`, allowing for an LMS that rounds to two decimals of its own scale."""
         if self.score is None or score is None:
-            return False
+            return self.score == score
         return abs(self.score - score) <= 0.0051 * names.MAXIMUM / max(self.maximum, 1)
 
 
@@ -77,13 +80,29 @@ class Member(Message):
 @dataclass(frozen=True)
 class Score:
     user: str
-    given: float
+    given: float | None
+    """None clears the cell."""
     comment: str
-    stamp: datetime
     submitted_at: datetime
-    first: bool
-    """Whether this is the student's first score in the column."""
+    new_submission: bool
     review_url: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    result: Result
+    reply: Reply
+    filtered: bool
+    """False if the LMS ignored `user_id` and sent the class, as Sakai does."""
+
+
+def may_read(course: Course) -> bool:
+    """Whether the course's launches offer the results service. AGS lets a platform grant scores alone."""
+    return names.RESULTS in course.scopes or names.SCORE not in course.scopes
+
+
+def _grade_scopes(course: Course) -> tuple[str, ...]:
+    return (names.RESULTS, names.SCORE) if may_read(course) else (names.SCORE,)
 
 
 @dataclass
@@ -104,7 +123,7 @@ class Services:
         assertion = {
             "iss": platform.client_id,
             "sub": platform.client_id,
-            "aud": platform.token_audience or platform.token_url,
+            "aud": quirks.token_audience(platform),
             "iat": issued - 60,  # Moodle allows no clock skew.
             "exp": issued + 240,
             "jti": uuid.uuid4().hex,
@@ -118,30 +137,37 @@ class Services:
         reply = self._http.call("token", "POST", platform.token_url, data=form)
         return _parse(Token, reply.json(), "token", replace(reply, body=b"with no usable access token"))
 
-    def result(self, course: Course, line_item_url: str, user: str) -> tuple[Result, Reply]:
-        """One student's result, with no score if the gradebook has none, and the reply that said so."""
-        for reply, results in self._results(course, line_item_url, {"user_id": user}):
+    def result(self, course: Course, line_item_url: str, user: str) -> Reading:
+        """One student's result, with no score if the gradebook has none."""
+        found, filtered = None, True
+        for reply, results in self._results(course, line_item_url, {"user_id": user}):  # noqa: B007
+            filtered &= all(result.user == user for result in results)
             if found := next((result for result in results if result.user == user), None):
-                return found, reply
-        return Result.model_validate({"userId": user}), reply
+                break
+        return Reading(found or Result.empty(user), reply, filtered)
 
     def results(self, course: Course, line_item_url: str) -> dict[str, Result]:
         return {result.user: result for result in _all(self._results(course, line_item_url, _page_size(course)))}
 
-    def post_score(self, course: Course, line_item_url: str, score: Score) -> Reply:
-        """Always a full score: any other kind erases the grade in both Moodle and Canvas."""
-        body = {
+    def post_score(self, course: Course, line_item_url: str, score: Score, stamp: datetime) -> Reply:
+        body: dict[str, Any] = {
             "userId": score.user,
-            "scoreGiven": score.given,
-            "scoreMaximum": names.MAXIMUM,
             "comment": score.comment,
-            "activityProgress": "Submitted",
-            "gradingProgress": "FullyGraded",
-            "timestamp": score.stamp.isoformat(timespec="milliseconds"),
-            "submission": {"submittedAt": score.submitted_at.isoformat(timespec="milliseconds")},
-        } | quirks.score_extension(course.platform, score.first, score.submitted_at, score.review_url)
+            "timestamp": stamp.isoformat(timespec="milliseconds"),
+        }
+        if score.given is None:  # In AGS, a post with no score clears the earlier one.
+            body |= {"activityProgress": "Initialized", "gradingProgress": "NotReady"}
+        else:
+            body |= {
+                "scoreGiven": score.given,
+                "scoreMaximum": names.MAXIMUM,
+                "activityProgress": "Submitted",
+                "gradingProgress": "FullyGraded",  # Moodle erases the grade for any other.
+                "submission": {"submittedAt": score.submitted_at.isoformat(timespec="milliseconds")},
+            }
+        body |= quirks.score_extension(course.platform, score.new_submission, score.submitted_at, score.review_url)
         url, kind = quirks.service_url(line_item_url, "scores"), "application/vnd.ims.lis.v1.score+json"
-        return self._call("post", course, _GRADES, "POST", url, json=body, headers={"Content-Type": kind})
+        return self._call("post", course, _grade_scopes(course), "POST", url, json=body, headers={"Content-Type": kind})
 
     def line_items(self, course: Course) -> list[LineItem]:
         scope = names.LINE_ITEMS if names.LINE_ITEMS in course.scopes else names.LINE_ITEMS_READ
@@ -163,7 +189,7 @@ class Services:
 
     def _results(self, course: Course, line_item_url: str, query: dict[str, str]) -> Pages[Result]:
         url, kind = quirks.service_url(line_item_url, "results"), "application/vnd.ims.lis.v2.resultcontainer+json"
-        return self._pages("read", course, _GRADES, url, kind, Result, query)
+        return self._pages("read", course, _grade_scopes(course), url, kind, Result, query)
 
     def _pages(
         self,

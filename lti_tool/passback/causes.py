@@ -15,7 +15,17 @@ class Cause(NamedTuple):
 _WAIT = "Keymark tries again by itself."
 CAUSES = {
     "accepted": Cause("delivered", "The LMS accepted the score."),
-    "adjusted": Cause("delivered", "The LMS accepted the score and adjusted it, as for a late penalty."),
+    "adjusted": Cause("delivered", "The LMS accepted the score and adjusted it, as for a multiplier."),
+    "unread": Cause(
+        "delivered",
+        "The LMS accepted the score. It does not let Keymark read the gradebook, so no teacher's edit can be seen.",
+        "To protect such edits, let Keymark read results in the LMS's settings for the tool.",
+    ),
+    "late_unrecorded": Cause(
+        "delivered",
+        "The score is in the gradebook, but Canvas had no attempt left to record that its answer was late.",
+        "Mark the submission late in Canvas, and set the assignment's attempts to Unlimited.",
+    ),
     "present": Cause("delivered", "The gradebook already shows this score."),
     "replaced": Cause("superseded", "A newer total took this one's place."),
     "withdrawn": Cause("superseded", "The total was withdrawn or held before it was sent."),
@@ -23,6 +33,11 @@ CAUSES = {
         "conflict",
         "The gradebook holds a grade that Keymark did not send, so it was left alone.",
         "Keep that grade, or send Keymark's.",
+    ),
+    "emptied": Cause(
+        "conflict",
+        "The gradebook's cell was emptied, or the student excused, so it was left alone.",
+        "Keep it empty, or send Keymark's grade.",
     ),
     "overridden": Cause(
         "conflict",
@@ -74,7 +89,8 @@ CAUSES = {
     "token": Cause(
         "pending",
         "The LMS refused to issue an access token.",
-        "Check the client ID, that the token URL is exact to the last slash, and that the tool is switched on.",
+        "Check the client ID, that the token URL is exact to the last slash, and that the tool is switched on. "
+        "Brightspace also needs its OAuth2 Audience as the token audience.",
     ),
     "unpublished": Cause("pending", "The assignment is not published.", f"Publish it. {_WAIT}"),
     "not_student": Cause(
@@ -101,6 +117,11 @@ CAUSES = {
         "Moodle took the score but shows no grade.",
         "Give the activity a whole-number maximum grade and remove any empty override, then resend.",
     ),
+    "not_cleared": Cause(
+        "failed",
+        "Keymark withdrew its grade, but the LMS would not clear it. It is still in the gradebook.",
+        "Empty the cell in the LMS, then resend.",
+    ),
     "refused": Cause("failed", "The LMS refused the score.", "Its reply is in the log. Mend the cause, then resend."),
     "fault": Cause("pending", "Keymark itself had an error.", f"{_WAIT} The worker's log has the details."),
     "gave_up": Cause(
@@ -122,6 +143,9 @@ _SERVICE_RULES = [
     (400, "before last updated", "stale"),
     (400, "in the future", "clock"),
     (400, "incorrect score received", "not_student"),  # Moodle's words for a user that it cannot grade.
+    (400, "user could not be found", "not_student"),  # Blackboard.
+    (403, "is not enrolled", "not_student"),  # Brightspace, like the next.
+    (404, "user in requested score", "not_student"),
     (401, "", "unauthorised"),
     (403, "", "unauthorised"),
     (404, "", "gone"),

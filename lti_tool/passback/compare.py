@@ -1,5 +1,7 @@
-"""Comparing an activity's totals with what its gradebook column holds now."""
+"""Reading what the gradebook holds now, for one delivery or for a whole activity."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sqlalchemy import select
@@ -7,8 +9,8 @@ from sqlalchemy.orm import Session, contains_eager
 
 from lti_tool.errors import Refused
 from lti_tool.lti.http import LmsError
-from lti_tool.lti.services import Result, Services
-from lti_tool.passback import causes, ownership
+from lti_tool.lti.services import Result, Services, may_read
+from lti_tool.passback import causes, ownership, pauses
 from lti_tool.tables.courses import Link, Person
 from lti_tool.tables.passback import Cell, Delivery
 
@@ -17,7 +19,7 @@ from lti_tool.tables.passback import Cell, Delivery
 class Difference:
     student: str
     kind: str
-    """Either "missing" or "out of date", which resending mends; or "edited", "kept" or "only in the LMS"."""
+    """Either "missing" or "out of date", which resending mends; or "edited", "emptied", "kept" or "only in the LMS"."""
     lms_score: float | None
     delivery: Delivery | None = None
 
@@ -27,21 +29,26 @@ class Difference:
         return self.delivery is not None and self.kind != "kept"
 
 
+def current(services: Services, delivery: Delivery) -> Difference:
+    """What this delivery's cell holds. Its `kind` is empty if that is the delivery's score."""
+    link, person = delivery.cell.link, delivery.cell.person
+    with _reading(link):
+        result = services.result(link.course, link.line_item_url, person.lms_id).result
+    return Difference(person.label, _kind(delivery, result), result.score, delivery)
+
+
 def compare(db: Session, services: Services, link: Link) -> tuple[int, list[Difference]]:
     """How many students agree, and those who do not."""
-    if not link.line_item_url:
-        raise Refused("This activity has no gradebook column to compare with.", 409)
-    try:
+    with _reading(link):
         results = services.results(link.course, link.line_item_url)
-    except LmsError as error:
-        raise Refused(f"{causes.CAUSES[causes.of(error)].what} ({error})", 502) from error
     query = select(Delivery).join(Delivery.cell).join(Cell.person).where(Cell.link_id == link.id, Delivery.latest)
     query = query.options(contains_eager(Delivery.cell).contains_eager(Cell.person)).order_by(Person.name)
     agreed, differences = 0, []
     for delivery in db.scalars(query):
-        result = results.pop(delivery.cell.person.lms_id, None)
+        student = delivery.cell.person
+        result = results.pop(student.lms_id, None) or Result.empty(student.lms_id)
         if kind := _kind(delivery, result):
-            differences.append(Difference(delivery.cell.person.label, kind, result.score if result else None, delivery))
+            differences.append(Difference(student.label, kind, result.score, delivery))
         else:
             agreed += 1
     for user, result in results.items():
@@ -51,12 +58,28 @@ def compare(db: Session, services: Services, link: Link) -> tuple[int, list[Diff
     return agreed, differences
 
 
-def _kind(delivery: Delivery, result: Result | None) -> str | None:
+@contextmanager
+def _reading(link: Link) -> Iterator[None]:
+    if not link.line_item_url:
+        raise Refused("This activity has no gradebook column.", 409)
+    if not may_read(link.course):
+        raise Refused("This LMS does not let Keymark read the gradebook.", 409)
+    if pause := pauses.explain(link.course.platform):
+        raise Refused(f"The gradebook cannot be read now. {pause}", 409)
+    try:
+        yield
+    except LmsError as error:
+        raise Refused(
+            f"The gradebook could not be read. {causes.CAUSES[causes.of(error)].what} ({error})", 502
+        ) from error
+
+
+def _kind(delivery: Delivery, result: Result) -> str:
     cell = delivery.cell
-    if result is None or result.score is None:
-        return "missing"
     if ownership.shows_total(cell, result, delivery.score):
-        return None
-    if result.shows(cell.kept_score):
+        return ""
+    if ownership.decided(cell, result) == "keep":
         return "kept"
-    return "out of date" if ownership.is_ours(cell, result) else "edited"
+    if ownership.is_ours(cell, result):
+        return "missing" if result.score is None else "out of date"
+    return "emptied" if result.score is None else "edited"

@@ -8,26 +8,27 @@ import logging
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import or_, select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session, joinedload
 
 from lti_tool.database import lock
 from lti_tool.lti import quirks
 from lti_tool.lti.http import LmsError, Reply
-from lti_tool.lti.services import Result, Score
-from lti_tool.passback import causes, columns, outbox, ownership
+from lti_tool.lti.services import Reading, Result, Score, may_read
+from lti_tool.passback import causes, columns, outbox, ownership, pauses
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
-from lti_tool.tables.courses import Course, Link
+from lti_tool.tables.courses import Course, Link, Visit
 from lti_tool.tables.passback import Cell, Delivery, DeliveryTry
-from lti_tool.tables.platforms import Platform
 
 log = logging.getLogger(__name__)
 
 SECOND = timedelta(seconds=1)
-LONGEST_PAUSE_SECONDS = 6 * 3600
+LATE_COMMENT = "This includes an answer sent after the due date, which Canvas had no attempt left to record."
+NOT_CLEARED_COMMENT = "The gradebook would not remove the earlier grade, which no longer stands."
 
 
 def lease_end(runtime: Runtime) -> datetime:
@@ -75,69 +76,102 @@ class Courier:
             return
 
     def _send(self) -> str:
-        services, delivery = self._runtime.services, self._delivery
+        delivery = self._delivery
         if not (url := columns.find(self._runtime, self._link)):
             return "no_column"
         self._step = "read"
-        before, self._reply = services.result(self._course, url, self._user)
-        self._seen = before
-
-        with self._holding() as (_, cell, current):
+        reading = self._read(url) if may_read(self._course) else None
+        before = self._seen = reading.result if reading else None
+        with self._holding() as (db, cell, current):
             if cause := ownership.judge(cell, current, before) or (None if current.latest else "replaced"):
                 return cause
-            doubtful, replacing = cell.unconfirmed, before.shows(cell.replace_score)
-            # Moodle refuses a stamp in the same second as the last, whether that was ours or a teacher's.
-            cell.stamped_at = max([now(), *(time + SECOND for time in (cell.stamped_at, before.timestamp) if time)])
-            # A post in doubt may lie under a teacher's edit, and Canvas must not get a second submission.
-            first = cell.sent_score is None and not (doubtful and before.score is not None)
+            earlier, replacing = cell.submitted_at, cell.decision == "replace"
+            in_doubt = bool(cell.unconfirmed_submission)
             review_url = quirks.review_url(self._runtime.public_url, self._link.lms_id, self._user)
-            score = Score(
-                self._user, delivery.score, delivery.comment, cell.stamped_at, delivery.submitted_at, first, review_url
-            )
-            cell.unconfirmed = [*(each for each in doubtful if each != delivery.score), delivery.score]
-            cell.leased_until = lease_end(self._runtime)
+            new = self._is_new_submission(db, cell)
+            score = Score(self._user, delivery.score, delivery.comment, delivery.submitted_at, new, review_url)
 
-        self._step = "post"
+        unrecorded = False
         try:
-            self._reply = services.post_score(self._course, url, score)
+            stamp = self._post(url, score)
+        except LmsError as error:
+            refusal = causes.of(error)
+            if refusal == "refused" and score.given is None:
+                return self._annotate(url, score)
+            if refusal != "attempts" or not (earlier or in_doubt):
+                raise
+            unrecorded = earlier is not None  # Otherwise the post in doubt took the last attempt.
+            comment = f"{score.comment} {LATE_COMMENT}" if unrecorded else score.comment
+            stamp = self._post(url, replace(score, new_submission=False, comment=comment))
+
+        # An LMS that answers with the whole class is read again only if the post's effect is in doubt.
+        must_see = score.given is None or (replacing and quirks.may_ignore_scores(self._course.platform))
+        after = self._seen = self._read_back(url, must_see) if reading and (must_see or reading.filtered) else None
+        with self._holding() as (_, cell, current):
+            effect = ownership.confirm(cell, current, before, after, stamp)
+        if effect == "not_cleared":
+            return self._annotate(url, score)
+        return "late_unrecorded" if unrecorded and causes.CAUSES[effect].state == "delivered" else effect
+
+    def _read(self, url: str) -> Reading:
+        try:
+            reading = self._runtime.services.result(self._course, url, self._user)
+        except LmsError as error:
+            cell = self._delivery.cell
+            if causes.of(error) != "gone" or cell.sent_score is not None or cell.edited:
+                raise
+            # Sakai makes the column with its first score. If it is really gone, the post says so.
+            reading = Reading(Result.empty(self._user), error.reply, filtered=True)
+        self._reply = reading.reply
+        return reading
+
+    def _read_back(self, url: str, must_see: bool) -> Result | None:
+        try:
+            return self._runtime.services.result(self._course, url, self._user).result
+        except LmsError as error:
+            if must_see:
+                raise
+            self._heed(error)
+            return None
+
+    def _is_new_submission(self, db: Session, cell: Cell) -> bool:
+        """Canvas judges lateness by the last new submission, and each one uses an attempt."""
+        score, answered = self._delivery.score, self._delivery.submitted_at
+        if score is None or cell.submitted_at is None:
+            return score is not None
+        due = db.scalar(select(Visit.due_at).filter_by(link_id=cell.link_id, person_id=cell.person_id))
+        return due is not None and answered > max(due, cell.submitted_at) and score > (cell.sent_score or 0)
+
+    def _post(self, url: str, score: Score) -> datetime:
+        """Returns the timestamp that it sent."""
+        self._step = "post"
+        with self._holding() as (_, cell, _):
+            doubtful = cell.unconfirmed, cell.unconfirmed_submission
+            # Moodle refuses a stamp in the same second as the last, whether that was ours or a teacher's.
+            earlier = (cell.stamped_at, self._seen.timestamp if self._seen else None)
+            stamp = cell.stamped_at = max([now(), *(time + SECOND for time in earlier if time)])
+            cell.unconfirmed = [*(each for each in cell.unconfirmed if each != score.given), score.given]
+            if score.new_submission:
+                cell.unconfirmed_submission = score.submitted_at
+            if self._delivery.score is None:
+                cell.sent_comment = ""  # The LMS may change the comment and keep the score.
+            cell.leased_until = lease_end(self._runtime)
+        try:
+            self._reply = self._runtime.services.post_score(self._course, url, score, stamp)
         except LmsError as error:
             if error.step == "token" or 400 <= (error.reply.status or 0) < 500:  # It surely did not arrive.
                 with self._holding() as (_, cell, _):
-                    cell.unconfirmed = doubtful
+                    cell.unconfirmed, cell.unconfirmed_submission = doubtful
             raise
-        try:
-            after = services.result(self._course, url, self._user)[0]
-        except LmsError as error:
-            if replacing and quirks.may_ignore_scores(self._course.platform):
-                raise
-            self._heed(error)
-            after = None
-        return self._confirm(before, after, score.stamp)
+        return stamp
 
-    def _confirm(self, before: Result, after: Result | None, stamp: datetime) -> str:
-        """The LMS took the post. What it then shows is how later tries recognise a penalised or rescaled score."""
-        score, self._seen = self._delivery.score, after
-        doubted = quirks.may_ignore_scores(self._course.platform)
-        if after is None or after.shows(score):
-            cause = "accepted"
-        elif after.score is None:
-            cause = "not_stored" if doubted else "accepted"
-        elif doubted and after.shows(before.score) and not ownership.shows_total(self._delivery.cell, after, score):
-            cause = "overridden"
-        elif after.timestamp and after.timestamp > stamp + SECOND:
-            cause = "edited"
-        else:
-            cause = "adjusted"
+    def _annotate(self, url: str, withdrawal: Score) -> str:
+        """The LMS will not clear Keymark's score, so its comment must say that it no longer stands."""
         with self._holding() as (_, cell, _):
-            if after and cause == "adjusted":
-                cell.shown_score = after.score
-            elif after is None and cell.sent_score is not None and cell.shown_score is not None:
-                cell.shown_score += score - cell.sent_score  # The same penalty is the best guess.
-            else:
-                cell.shown_score = None
-            cell.sent_score, cell.sent_comment, cell.unconfirmed = score, self._delivery.comment, []
-            cell.replace_score = cell.kept_score = None
-        return cause
+            standing = cell.sent_score
+        if standing is not None:
+            self._post(url, replace(withdrawal, given=standing, comment=f"{withdrawal.comment} {NOT_CLEARED_COMMENT}"))
+        return "not_cleared"
 
     def _finish(self, db: Session, cell: Cell, delivery: Delivery, cause: str) -> None:
         cell.leased_until = now()
@@ -170,12 +204,8 @@ class Courier:
             return
         asked = error.reply.retry_after
         seconds = self._runtime.settings.retry_first_seconds if asked is None else asked
-        until = now() + timedelta(seconds=min(seconds, LONGEST_PAUSE_SECONDS))
-        sooner = or_(Platform.paused_until.is_(None), Platform.paused_until < until)
         with self._runtime.transaction() as db:
-            db.execute(
-                update(Platform).filter_by(id=self._delivery.platform_id).where(sooner).values(paused_until=until)
-            )
+            pauses.pause(db, self._delivery.platform_id, seconds)
 
     @contextmanager
     def _holding(self) -> Iterator[tuple[Session, Cell, Delivery]]:

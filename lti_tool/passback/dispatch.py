@@ -4,9 +4,10 @@ import random
 from collections.abc import Sequence
 from functools import partial
 
-from sqlalchemy import Select, func, or_, select, update
+from sqlalchemy import Select, func, select, update
 
 from lti_tool.database import changed
+from lti_tool.passback import pauses
 from lti_tool.passback.courier import Courier, lease_end
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
@@ -41,8 +42,7 @@ def _due(query: Select) -> Select:
         query.select_from(Delivery)
         .join(Cell)
         .join(Platform, Platform.id == Delivery.platform_id)
-        .where(Delivery.state == "pending", Delivery.due_at <= now(), Cell.leased_until <= now(), Platform.enabled)
-        .where(or_(Platform.paused_until.is_(None), Platform.paused_until <= now()))
+        .where(Delivery.state == "pending", Delivery.due_at <= now(), Cell.leased_until <= now(), pauses.receiving())
     )
 
 

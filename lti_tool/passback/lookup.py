@@ -2,16 +2,16 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload
 
-from lti_tool.passback import log
+from lti_tool.passback import log, pauses
 from lti_tool.passback.causes import CAUSES
 from lti_tool.rules import totals
 from lti_tool.tables.courses import Link, Membership, Person, Visit
 from lti_tool.tables.passback import Cell, Delivery
 
-MAX_MATCHES = 50
+PAGE_SIZE = 50
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,14 @@ class Finding:
     delivery: Delivery | None = None
 
 
-def people(db: Session, search: str, course_id: int | None) -> list[Person]:
-    query = select(Person).where(log.matches(search, *log.person_columns())).options(joinedload(Person.platform))
+def people(db: Session, search: str, course_id: int | None, page: int) -> tuple[list[Person], int]:
+    """One page of those who match, and how many do."""
+    query = select(Person).where(log.matches(search, *log.person_columns()))
     if course_id is not None:
         query = query.join(Membership).filter_by(course_id=course_id)
-    return list(db.scalars(query.order_by(Person.name, Person.id).limit(MAX_MATCHES)))
+    count = db.scalars(select(func.count()).select_from(query.subquery())).one()
+    query = query.options(joinedload(Person.platform)).order_by(Person.name, Person.id)
+    return list(db.scalars(query.offset(page * PAGE_SIZE).limit(PAGE_SIZE))), count
 
 
 def memberships(db: Session, person_id: int, course_id: int | None) -> list[Membership]:
@@ -48,15 +51,18 @@ def _finding(db: Session, link: Link, membership: Membership) -> Finding:
         return Finding(link, "not graded", "This activity gives feedback only.")
     total = totals.total_for(db, link, membership.person_id)
     if delivery and (state := state_of(delivery)) != "delivered":
-        cause = CAUSES.get(delivery.cause)
-        return Finding(link, state, f"{cause.what} {cause.remedy}" if cause else _queued(link), delivery)
+        return Finding(link, state, _why(delivery), delivery)
     if total.marking:
         why = "An answer is saved and waits for the grader. If this lasts, check that a grading worker is running."
         return Finding(link, "awaiting marking", why, delivery)
     if total.held:
         return Finding(link, "held", "An answer waits for a teacher to mark it, inside the activity.", delivery)
+    if delivery and delivery.score is None:
+        return Finding(
+            link, "withdrawn", "They no longer have an answer that counts, so the grade was cleared.", delivery
+        )
     if delivery:
-        return Finding(link, "delivered", CAUSES[delivery.cause].what, delivery)
+        return Finding(link, "delivered", _why(delivery), delivery)
     if not db.scalar(select(Visit.id).filter_by(**whose)):
         return Finding(link, "never launched", "They have not opened this activity. A refused launch does not count.")
     if link.quiz_id is None:
@@ -64,9 +70,12 @@ def _finding(db: Session, link: Link, membership: Membership) -> Finding:
     return Finding(link, "not answered", "They opened the activity but have no answer that counts.")
 
 
-def _queued(link: Link) -> str:
-    if not link.course.platform.enabled:
-        return "The score is queued, but this LMS is switched off in Keymark."
+def _why(delivery: Delivery) -> str:
+    cause = CAUSES.get(delivery.cause)
+    if delivery.state == "pending" and (pause := pauses.explain(delivery.cell.link.course.platform)):
+        return f"{cause.what if cause else 'The score is queued.'} {pause}"
+    if cause:
+        return f"{cause.what} {cause.remedy}"
     return "The score is queued. If this lasts, check that a passback worker is running."
 
 

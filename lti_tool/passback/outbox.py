@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 
 from lti_tool.database import changed, get_or_create, lock, wake
 from lti_tool.errors import Refused
+from lti_tool.passback import ownership
 from lti_tool.passback.causes import CAUSES
 from lti_tool.rules import courses
 from lti_tool.tables.base import now
@@ -22,8 +23,8 @@ from lti_tool.tables.passback import Cell, Delivery
 
 @dataclass(frozen=True)
 class Grade:
-    score: float
-    """Out of 100."""
+    score: float | None
+    """Out of 100. None withdraws whatever Keymark has put in the gradebook."""
     comment: str
     submitted_at: datetime
 
@@ -39,27 +40,31 @@ def lock_cell(db: Session, link: Link, person_id: int) -> Cell | None:
     return lock(db, get_or_create(db, Cell, link_id=link.id, person_id=person_id))
 
 
-def record(db: Session, cell: Cell, grade: Grade | None) -> None:
-    """Make `grade` the one to send. None stops any that waits: a post without a score would erase the LMS's."""
-    previous = latest(db, cell)
-    if previous and grade and (previous.score, previous.comment) == (round(grade.score, 4), grade.comment):
+def record(db: Session, cell: Cell, grade: Grade) -> None:
+    """Make `grade` the one to send. This is also the one way to withdraw a grade."""
+    previous, score = latest(db, cell), None if grade.score is None else round(grade.score, 4)
+    if previous and (previous.score, previous.comment) == (score, grade.comment):
         return
-    if previous:
-        if previous.state != "delivered":
-            settle(previous, "replaced" if grade else "withdrawn")
-        previous.latest = False
-        db.flush()
-    if grade:
+    _retire(db, previous, "withdrawn" if score is None else "replaced")
+    if score is not None or cell.sent_comment or ownership.may_hold_our_score(cell):
         db.add(
             Delivery(
                 cell_id=cell.id,
                 platform_id=cell.link.course.platform_id,
-                score=round(grade.score, 4),
+                score=score,
                 comment=grade.comment,
                 submitted_at=grade.submitted_at,
             )
         )
         wake(db, "deliver")
+
+
+def _retire(db: Session, delivery: Delivery | None, cause: str) -> None:
+    if delivery:
+        if delivery.state != "delivered":
+            settle(delivery, cause)
+        delivery.latest = False
+        db.flush()
 
 
 def latest(db: Session, cell: Cell) -> Delivery | None:
@@ -84,12 +89,12 @@ def resend(db: Session, cell_ids: Sequence[int]) -> int:
     )
 
 
-def resolve(db: Session, delivery: Delivery, keep: bool, seen: float | None) -> None:
-    """Keep the gradebook's value or replace it. The decision covers only the value that staff were shown, `seen`."""
+def resolve(db: Session, delivery: Delivery, keep: bool, seen: float | None, held: float | None) -> None:
+    """Keep the gradebook's value or replace it. Staff were shown `seen`, which must be what it holds now, `held`."""
     cell = lock(db, delivery.cell)
-    if latest(db, cell) is not delivery or delivery.state not in ("conflict", "kept") or delivery.lms_score != seen:
-        raise Refused("This grade has changed since the page was loaded. Look at it again.", 409)
-    cell.kept_score, cell.replace_score = (seen, None) if keep else (None, seen)
+    if latest(db, cell) is not delivery or delivery.state not in ("conflict", "kept") or held != seen:
+        raise Refused("This grade changed after the page was loaded, so nothing was decided. Look at it again.", 409)
+    cell.decision, cell.decided_score, delivery.lms_score = "keep" if keep else "replace", seen, seen
     if keep:
         settle(delivery, "kept")
     else:
@@ -104,9 +109,9 @@ def move_column(db: Session, link: Link, grading: str, url: str) -> None:
     if not moved:
         return
     cells = db.scalars(select(Cell).filter_by(link_id=link.id).order_by(Cell.person_id)).all()
-    if grading == "none":
-        for cell in cells:
-            record(db, lock(db, cell), None)
-    elif cells:
+    for cell in cells:
+        ownership.forget(lock(db, cell))
+        if grading == "none":
+            _retire(db, latest(db, cell), "withdrawn")
+    if cells:
         resend(db, [cell.id for cell in cells])
-    db.execute(update(Cell).filter_by(link_id=link.id).values(kept_score=None, replace_score=None))

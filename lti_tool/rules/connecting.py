@@ -63,6 +63,7 @@ def _register(runtime: Runtime, public_url: str, url: str, token: str) -> Platfo
         platform = platforms.add(db, details)
         db.add(AuditEntry(role="invited LMS", action="Add a platform", detail=details.summary))
         platform.family = found.product.product_family_code
+        db.refresh(platform, ["deployments"])
         return platform
 
 

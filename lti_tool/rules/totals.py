@@ -1,17 +1,23 @@
 """A student's total for an activity, and putting it in the outbox.
 
-Whatever changes a counted score calls `ledger.record`, which calls `post`, in the same transaction.
+Whatever changes a counted score calls `ledger.record`, which calls `post`, in the same transaction. Where there is
+no longer a total, that withdraws the one that was sent.
 """
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from sqlalchemy.orm import Session
 
 from lti_tool.lti.names import MAXIMUM
 from lti_tool.passback import outbox
 from lti_tool.rules.standing import Standing, standings
+from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link
 from lti_tool.tables.quizzes import Quiz
+
+HELD = "Keymark: there is no total until every answer has been marked."
+WITHDRAWN = "Keymark: the earlier total is withdrawn, and no marked answer counts at present."
 
 
 @dataclass(frozen=True)
@@ -37,10 +43,20 @@ def add_up(questions: list[Standing]) -> Total:
     comment = f"Keymark: {round(earned, 2):g} of {possible:g} {'mark' if possible == 1 else 'marks'}."
     if waiting:
         comment += f" {waiting} {'answer is' if waiting == 1 else 'answers are'} still waiting to be marked."
-    times = [attempt.submitted_at for each in questions for attempt in each.attempts]
-    submitted_at = max(times, default=scored[0].quiz.created_at)
-    grade = outbox.Grade(min(MAXIMUM * earned / possible, MAXIMUM), comment, submitted_at)
+    grade = outbox.Grade(min(MAXIMUM * earned / possible, MAXIMUM), comment, _earned_at(scored))
     return Total(earned, possible, marking, held, grade)
+
+
+def _earned_at(scored: list[Standing]) -> datetime:
+    """When the answers behind the total were all in. A later one that added nothing must not make it late."""
+    earning = [
+        next(attempt for attempt in each.marked if attempt.mark == each.counted.mark) if each.counted else each.last
+        for each in scored
+        if each.score
+    ]
+    times = (attempt.submitted_at for each in scored for attempt in each.attempts)
+    first = min(times, default=scored[0].quiz.created_at)
+    return max((attempt.submitted_at for attempt in earning if attempt), default=first)
 
 
 def total_for(db: Session, link: Link, person_id: int) -> Total:
@@ -51,4 +67,6 @@ def total_for(db: Session, link: Link, person_id: int) -> Total:
 def post(db: Session, link: Link, person_id: int) -> None:
     """To post for several people in one transaction, go in order of link and person, so that locks cannot cross."""
     if cell := outbox.lock_cell(db, link, person_id):
-        outbox.record(db, cell, total_for(db, link, person_id).grade)
+        total = total_for(db, link, person_id)
+        withdrawal = outbox.Grade(None, HELD if total.marking or total.held else WITHDRAWN, now())
+        outbox.record(db, cell, total.grade or withdrawal)

@@ -16,6 +16,10 @@ class ApiKey(Base):
     token_digest: Mapped[str] = mapped_column(unique=True)
     created_at: Mapped[datetime] = mapped_column(default=now)
     revoked_at: Mapped[datetime | None]
+    prefix: Mapped[str] = mapped_column(default="")
+    """How the key begins, so that it can be told from others."""
+    suspended: Mapped[bool] = mapped_column(default=False)
+    """Restored from a backup, and perhaps revoked since that was made."""
 
 
 class ApiCall(Base):

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlalchemy import CheckConstraint, Index, UniqueConstraint, text
+from sqlalchemy import JSON, CheckConstraint, Index, UniqueConstraint, text
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from lti_tool.tables.base import Base, belongs_to, now, one_of
@@ -11,8 +11,8 @@ from lti_tool.tables.courses import Link, Person
 STATES = (
     "pending",  # waiting for its first try, or for another
     "delivered",
-    "superseded",  # a newer total took its place, or the total was withdrawn
-    "conflict",  # the gradebook holds a value that Keymark did not send
+    "superseded",  # a newer total took its place, or it was withdrawn before it was sent
+    "conflict",  # the gradebook holds a teacher's value, or a teacher emptied the cell
     "kept",  # staff chose that value
     "failed",  # refused for good, or tried for too long
     "skipped",  # the activity has no gradebook column
@@ -35,13 +35,17 @@ class Cell(Base):
     sent_score: Mapped[float | None]
     sent_comment: Mapped[str] = mapped_column(default="")
     shown_score: Mapped[float | None]
-    """What the gradebook made of `sent_score`, after any late penalty or multiplier."""
-    unconfirmed: Mapped[list[float]] = mapped_column(default=list)
-    """Scores posted since, which may or may not have arrived."""
-    kept_score: Mapped[float | None]
-    """A teacher's value that staff chose to keep."""
-    replace_score: Mapped[float | None]
-    """A teacher's value that staff chose to replace."""
+    """What the gradebook made of `sent_score`, if it applied a multiplier."""
+    unconfirmed: Mapped[list[float | None]] = mapped_column(JSON, default=list)
+    """Scores posted since, which may or may not have arrived. None is a withdrawal."""
+    submitted_at: Mapped[datetime | None]
+    """The time of the answer that the LMS last took as a new submission."""
+    unconfirmed_submission: Mapped[datetime | None]
+    edited: Mapped[bool] = mapped_column(default=False)
+    """Whether a teacher has changed or emptied the cell since Keymark last wrote it."""
+    decision: Mapped[str] = mapped_column(default="")
+    """What staff chose for the teacher's value, `decided_score`: "keep" or "replace"."""
+    decided_score: Mapped[float | None]
 
     link: Mapped[Link] = relationship()
     person: Mapped[Person] = relationship()
@@ -62,7 +66,8 @@ class Delivery(Base):
     cell_id: Mapped[int] = belongs_to("cell")
     platform_id: Mapped[int] = belongs_to("platform")
     latest: Mapped[bool] = mapped_column(default=True)
-    score: Mapped[float]
+    score: Mapped[float | None]
+    """None withdraws the grade that Keymark sent before."""
     comment: Mapped[str]
     submitted_at: Mapped[datetime]
     state: Mapped[str] = mapped_column(default="pending")

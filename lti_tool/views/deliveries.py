@@ -11,9 +11,10 @@ from sqlalchemy import ColumnElement, select
 
 from lti_tool.database import Row
 from lti_tool.errors import Refused
-from lti_tool.passback import compare, log, lookup, outbox
+from lti_tool.lti.services import may_read
+from lti_tool.passback import compare, log, lookup, outbox, pauses
 from lti_tool.passback.causes import CAUSES
-from lti_tool.tables.courses import Link
+from lti_tool.tables.courses import Course, Link
 from lti_tool.tables.passback import Cell
 from lti_tool.tables.platforms import Platform
 from lti_tool.views.access import audit, db, runtime
@@ -26,12 +27,18 @@ FILTER_FIELDS = ("view", "q", "platform", "course", "activity", "student", "sinc
 def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callable[[], int | None]) -> None:
     """`course_id` gives the one course that the visitor may see, or None for all of them."""
 
+    blueprint.add_app_template_global(pauses.explain, "pause_of")
+
     def scope() -> log.Filter:
         return log.Filter(course_id=course_id())
 
     def chosen() -> log.Filter:
         asked = _filter()
         return replace(asked, course_id=course_id() or asked.course_id)
+
+    def platforms() -> Sequence[Platform]:
+        query = select(Platform).order_by(Platform.name)
+        return db.scalars(query.join(Course).where(Course.id == course_id()) if course_id() else query).all()
 
     def render(name: str, **values: Any) -> str:
         shared = {"layout": layout, "causes": CAUSES, "state_of": lookup.state_of, "one_course": bool(course_id())}
@@ -48,7 +55,7 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
             summary=log.summary(db, scope()),
             views=log.VIEWS,
             asked=_asked(),
-            platforms=[] if course_id() else db.scalars(select(Platform).order_by(Platform.name)).all(),
+            platforms=platforms(),
         )
 
     @blueprint.get(f"{prefix}/deliveries.csv")
@@ -71,7 +78,9 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
             raise Refused("No delivery matches." if ids is None else "Tick the deliveries to resend.")
         # A transaction for each chunk, so as not to hold up marking. The first has the receipt, which stops a repeat.
         _resend(cells[: log.CHUNK])
-        reply = done(f"Queued again: {counted(len(cells), 'score')}.", url_for(".deliveries", **_asked()))
+        paused = any(pauses.explain(each) for each in platforms())
+        message = f"Queued again: {counted(len(cells), 'score')}.{' Those for a paused LMS wait.' if paused else ''}"
+        reply = done(message, url_for(".deliveries", **_asked()))
         for start in range(log.CHUNK, len(cells), log.CHUNK):
             _resend(cells[start : start + log.CHUNK])
             db.commit()
@@ -79,14 +88,22 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
 
     @blueprint.get(f"{prefix}/deliveries/<int:delivery_id>")
     def delivery(delivery_id: int) -> str:
-        return render("delivery", delivery=log.find(db, scope(), delivery_id))
+        found, held, unread = log.find(db, scope(), delivery_id), None, ""
+        if found.latest and found.state in ("delivered", "conflict", "kept"):
+            try:
+                held = compare.current(runtime.services, found)
+            except Refused as refusal:
+                unread = str(refusal)
+        return render("delivery", delivery=found, held=held, unread=unread)
 
     @blueprint.post(f"{prefix}/deliveries/<int:delivery_id>")
     def resolve(delivery_id: int) -> ResponseReturnValue:
         found, decision = log.find(db, scope(), delivery_id), request.form.get("decision")
         if decision not in ("keep", "send"):
             raise Refused("Choose whether to keep the gradebook's grade or send Keymark's.")
-        outbox.resolve(db, found, decision == "keep", request.form.get("seen", type=float))
+        readable = may_read(found.cell.link.course)
+        held = compare.current(runtime.services, found).lms_score if readable else found.lms_score
+        outbox.resolve(db, found, decision == "keep", request.form.get("seen", type=float), held)
         action = "Keep the gradebook's grade" if decision == "keep" else "Replace the gradebook's grade"
         scores = f"Gradebook {number(found.lms_score)}, Keymark {number(found.score)}"
         audit(action, scores, found.cell.person_id, found.cell.link_id)
@@ -103,8 +120,9 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
 
     @blueprint.get(f"{prefix}/students")
     def students() -> str:
-        search = request.args.get("q", "").strip()
-        return render("students", search=search, people=lookup.people(db, search, course_id()) if search else [])
+        search, page = request.args.get("q", "").strip(), request.args.get("page", 0, type=row_id) % 10**6
+        people, count = lookup.people(db, search, course_id(), page) if search else ([], 0)
+        return render("students", search=search, people=people, count=count, page=page, size=lookup.PAGE_SIZE)
 
     @blueprint.get(f"{prefix}/students/<int:person_id>")
     def student(person_id: int) -> str:

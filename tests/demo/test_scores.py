@@ -121,7 +121,7 @@ def test_canvas_judges_lateness_by_the_submission_time(campus):
     post(campus, 80, submission={"submittedAt": START.isoformat()})
     assert result(campus) == 0.8
     post(campus, 80, 1)
-    assert result(campus) == 0.7
+    assert (cell(campus).score, result(campus)) == (7, 0.8)  # Results hold the score before the penalty.
     assert post(campus, 80, 2, submission={"submittedAt": (START + timedelta(hours=1)).isoformat()}) == 400
 
 

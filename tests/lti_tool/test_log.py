@@ -92,9 +92,9 @@ def test_resending_many_takes_only_those_that_match(campus, graded):
 def test_comparing_finds_and_mends_differences(either, graded):
     first = graded(either, name="Agrees").send(10)
     lost, edited, typed = (graded(either, first.activity, name) for name in ("Lost", "Edited", "Typed"))
+    either.lms.faults.fail_next("scores", "400")
     lost.send(20)
     edited.send(30)
-    del first.column.cells[lost.user.id]
     either.lms.edit_grade(first.column, edited.user, 35)
     either.lms.edit_grade(first.column, typed.user, 99)
 

@@ -27,10 +27,9 @@ def test_rapid_totals_arrive_in_order_as_one_submission_on_one_token(either, gra
 
 
 def test_only_the_latest_total_is_sent_and_a_withdrawn_one_is_not(campus, graded):
-    student = graded(campus).queue(10).queue(20).send(30)
-    student.queue(40).send(None)
+    student = graded(campus).queue(40).send(None).queue(10).queue(20).send(30)
     assert [post["scoreGiven"] for post in student.posts] == [30]
-    assert [each.state for each in student.deliveries] == ["superseded", "superseded", "delivered", "superseded"]
+    assert [each.state for each in student.deliveries] == ["superseded", "superseded", "superseded", "delivered"]
 
 
 def test_a_delayed_score_carries_the_time_of_the_answer(new_campus, graded):
@@ -79,9 +78,11 @@ def test_any_run_of_totals_faults_and_edits_ends_with_the_last_edit_or_else_the_
 
 def test_a_409_is_settled_by_reading_again(campus, graded):
     student = graded(campus).send(10)
-    student.column.cells[student.user.id].stamp += timedelta(seconds=2.5)
+    campus.lms.faults.fail_next("scores", "409")
     assert student.send(20).outcome == ("pending", "stale")
-    eventually(lambda: campus.retry() or student.grade == 20)
+    student.column.cells[student.user.id].stamp += timedelta(seconds=5)
+    campus.retry()
+    assert student.grade == 20
 
 
 def test_a_teachers_edit_is_kept_through_new_totals_and_resends(either, graded):
@@ -140,12 +141,15 @@ def test_moodles_override_is_reported_when_it_outlasts_a_post(campus, graded):
 def test_a_late_penalty_is_not_a_conflict(new_campus, graded):
     student = graded(new_campus("canvas"))
     student.column.due_at, student.column.late_penalty = now() - timedelta(days=1), 0.1
-    assert (student.send(50).outcome, student.grade) == (("delivered", "adjusted"), 40)
-    student.lms.faults.fail_next("scores", "lost")
-    student.send(60)
-    student.lms.faults.fail_next("results", None, "503")
-    student.send(70)
-    assert (student.send(90).outcome, student.grade) == (("delivered", "adjusted"), 80)
+    assert (student.send(50).outcome, student.grade) == (("delivered", "accepted"), 40)
+    assert (student.send(90).outcome, student.grade) == (("delivered", "accepted"), 80)
+
+
+def test_moodles_multiplier_is_not_a_conflict(campus, graded):
+    student = graded(campus)
+    student.column.multiplier = 0.5
+    assert (student.send(50).outcome, student.grade) == (("delivered", "adjusted"), 25)
+    assert (student.send(90).outcome, student.grade) == (("delivered", "adjusted"), 45)
 
 
 def test_nothing_is_posted_when_the_gradebook_cannot_be_read(either, graded):

@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from lti_tool.errors import Refused
+from lti_tool.passback import pauses
 from lti_tool.rules import connecting, platforms
 from lti_tool.tables.platforms import Platform
 from lti_tool.views.access import audit, db, public_url, runtime
@@ -57,6 +58,14 @@ def switch(platform_id: int) -> ResponseReturnValue:
     state = "on" if platform.enabled else "off"
     audit(f"Switch a platform {state}", platform.name)
     return done(f"{platform.name} is switched {state}.", url_for(".edit", platform_id=platform_id))
+
+
+@blueprint.post("/platforms/<int:platform_id>/resume")
+def resume(platform_id: int) -> ResponseReturnValue:
+    platform = _find(platform_id)
+    pauses.resume(db, platform)
+    audit("End a platform's pause", platform.name)
+    return done(f"Scores for {platform.name} are no longer paused.", url_for("admin.deliveries"))
 
 
 def _find(platform_id: int) -> Platform:
