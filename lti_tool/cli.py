@@ -192,15 +192,20 @@ def backup(file: Path) -> None:
 
 @main.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--new-keys", is_flag=True, help="Replace the signing keys, if the backup's secret is lost.")
-def restore(file: Path, new_keys: bool) -> None:
+@click.option(
+    "--keep-keys/--new-keys",
+    help="Keep the backup's signing keys, API keys and invitations, if none has been withdrawn since it was made.",
+)
+def restore(file: Path, keep_keys: bool) -> None:
     """Load a backup into an empty database, SQLite or PostgreSQL."""
     from lti_tool.operations.backup import restore
 
-    manifest = restore(read_settings(), file, new_keys)
+    manifest = restore(read_settings(), file, keep_keys)
     made = f"{manifest.made_at:%Y-%m-%d %H:%M:%S} UTC"
     with _audited("Restore a backup", f"Made {made}"):
         click.echo(f"Restored {sum(manifest.rows.values()):,} rows, as they were at {made}.")
+    if not keep_keys:
+        click.echo("The signing key is new. API keys are suspended: reinstate those that you trust in /admin/api.")
 
 
 @main.group()

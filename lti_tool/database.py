@@ -37,6 +37,7 @@ from sqlalchemy.orm import Session
 
 from lti_tool.errors import Refused
 from lti_tool.settings import Settings
+from lti_tool.tables import search
 from lti_tool.tables.base import Base
 
 Row = TypeVar("Row", bound=Base)
@@ -82,8 +83,9 @@ def connect(settings: Settings) -> Engine:
     def _configure(connection: sqlite3.Connection, _: object) -> None:
         for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
             connection.execute(f"PRAGMA {pragma}").close()
-        # SQLite's own lower() knows only ASCII, so a search for "élodie" would miss "Élodie".
+        # SQLite's own lower() knows only ASCII, and it has nothing that removes accents.
         connection.create_function("lower", 1, lambda value: value and value.lower(), deterministic=True)
+        connection.create_function("fold", 1, search.fold, deterministic=True)
 
     return engine
 

@@ -2,9 +2,10 @@
 
 import secrets
 from dataclasses import dataclass
+from datetime import timedelta
 
 import jwt
-from sqlalchemy import select
+from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from lti_tool.errors import Refused
@@ -18,6 +19,8 @@ KEY_PREFIX = "keymark_"
 TOKEN_TYPE = "keymark-api+jwt"
 LONGEST_TOKEN_SECONDS = 300
 MAX_NAME_CHARS = 100
+SHOWN_CHARS = len(KEY_PREFIX) + 4
+LAST_USE_PRECISION = timedelta(minutes=1)
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,11 @@ def identify(runtime: Runtime, db: Session, token: str) -> Caller:
         raise Refused("Keymark does not know this API key.", 401)
     if key.revoked_at:
         raise Refused(f"The API key “{key.name}” has been revoked.", 401)
+    if key.suspended:
+        raise Refused(f"The API key “{key.name}” came back with a restore. Reinstate it in /admin/api.", 401)
+    if key.last_used_at is None or now() - key.last_used_at > LAST_USE_PRECISION:
+        with runtime.transaction() as own:
+            own.execute(update(ApiKey).filter_by(id=key.id).values(last_used_at=now()))
     return Caller(f"key {key.id}", key.name)
 
 
@@ -70,12 +78,25 @@ def create_key(db: Session, name: str) -> str:
     if not 0 < len(name.strip()) <= MAX_NAME_CHARS:
         raise Refused(f"Give the key a name of up to {MAX_NAME_CHARS} characters.")
     token = KEY_PREFIX + secrets.token_urlsafe(32)
-    db.add(ApiKey(name=name.strip(), token_digest=digest(token)))
+    db.add(ApiKey(name=name.strip(), token_digest=digest(token), prefix=token[:SHOWN_CHARS]))
     return token
 
 
-def revoke_key(db: Session, key_id: int) -> None:
-    key = db.get(ApiKey, key_id)
-    if key is None:
-        raise Refused("There is no such key.", 404)
+def revoke_key(db: Session, key_id: int) -> ApiKey:
+    key = _key(db, key_id)
     key.revoked_at = key.revoked_at or now()
+    return key
+
+
+def reinstate_key(db: Session, key_id: int) -> ApiKey:
+    key = _key(db, key_id)
+    if key.revoked_at:
+        raise Refused("A revoked key cannot be reinstated. Create a new one.", 409)
+    key.suspended = False
+    return key
+
+
+def _key(db: Session, key_id: int) -> ApiKey:
+    if key := db.get(ApiKey, key_id):
+        return key
+    raise Refused("There is no such key.", 404)

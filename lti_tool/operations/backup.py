@@ -16,7 +16,7 @@ from typing import Any, Literal
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from pydantic import BaseModel
-from sqlalchemy import JSON, Connection, DateTime, MetaData, Table, delete, event, func, select, text
+from sqlalchemy import JSON, Connection, DateTime, MetaData, Table, delete, event, func, select, text, update
 from sqlalchemy.exc import OperationalError, StatementError
 
 from lti_tool import database
@@ -24,8 +24,10 @@ from lti_tool.errors import Refused
 from lti_tool.lti import keys
 from lti_tool.runtime import installation_secret
 from lti_tool.settings import Settings
+from lti_tool.tables.admin import AdminSession
+from lti_tool.tables.api import ApiKey
 from lti_tool.tables.base import UtcTime, now
-from lti_tool.tables.platforms import SigningKey
+from lti_tool.tables.platforms import Invitation, SigningKey
 
 MANIFEST = "keymark-backup.json"
 CHUNK = 1000
@@ -64,7 +66,7 @@ def make(settings: Settings, path: Path) -> Manifest:
     return manifest
 
 
-def restore(settings: Settings, path: Path, new_keys: bool = False) -> Manifest:
+def restore(settings: Settings, path: Path, keep_keys: bool = False) -> Manifest:
     """Fill an unused database, in one transaction: after any failure it is as it was."""
     with database.opened(settings) as engine, database.altering(engine, settings.data_dir) as connection:
         _clear(connection)
@@ -80,15 +82,23 @@ def restore(settings: Settings, path: Path, new_keys: bool = False) -> Manifest:
         if rows != manifest.rows:
             raise Refused(f"{path} is not a whole Keymark backup: rows are missing.")
         database.upgrade(connection)
+        _end_credentials(connection, keep_keys)
         secret = installation_secret(settings)
-        if new_keys:
-            connection.execute(delete(SigningKey))  # The next start makes one.
-        elif not all(keys.opens(pem, secret) for pem in connection.scalars(select(SigningKey.encrypted_pem))):
+        if not all(keys.opens(pem, secret) for pem in connection.scalars(select(SigningKey.encrypted_pem))):
             raise Refused(
                 "This backup's signing keys need the secret that it was made under. Put that secret.key in "
-                "KEYMARK_DATA_DIR, or set KEYMARK_SECRET_KEY. If it is lost, add --new-keys."
+                "KEYMARK_DATA_DIR, or set KEYMARK_SECRET_KEY. If it is lost, leave out --keep-keys."
             )
     return manifest
+
+
+def _end_credentials(connection: Connection, keep_keys: bool) -> None:
+    """A backup cannot know what was revoked after it was made, so nothing in it lets anyone in unasked."""
+    connection.execute(delete(AdminSession))
+    if not keep_keys:
+        connection.execute(delete(SigningKey))  # The next start makes one.
+        connection.execute(delete(Invitation))
+        connection.execute(update(ApiKey).values(suspended=True))
 
 
 def _tables(connection: Connection) -> list[Table]:

@@ -9,9 +9,9 @@ from sqlalchemy.orm import Session, contains_eager, selectinload
 
 from lti_tool.errors import Refused
 from lti_tool.passback.causes import CAUSES
-from lti_tool.tables.base import storable
 from lti_tool.tables.courses import Course, Link, Person
 from lti_tool.tables.passback import Cell, Delivery
+from lti_tool.tables.search import matches, words
 
 PAGE_SIZE = 50
 CHUNK = 500
@@ -20,16 +20,6 @@ VIEWS: dict[str, ColumnElement[bool]] = {
     "failing": or_(Delivery.state == "failed", and_(Delivery.state == "pending", Delivery.failures > 0)),
     **{state: Delivery.state == state for state in ("conflict", "kept", "delivered", "superseded", "skipped")},
 }
-
-
-def matches(search: str, *columns: ColumnElement[str]) -> ColumnElement[bool]:
-    """Each word of `search` is in one of the columns."""
-    found = (or_(*(func.lower(each).contains(word, autoescape=True) for each in columns)) for word in _words(search))
-    return and_(True, *found)
-
-
-def _words(search: str) -> list[str]:
-    return storable(search).lower().split()[:10]
 
 
 def person_columns() -> list[ColumnElement[str]]:
@@ -64,7 +54,7 @@ class Filter:
             query = query.where(Delivery.created_at >= self.since)
         if self.until:
             query = query.where(Delivery.created_at < self.until)
-        for word in _words(self.search):  # Searching people and activities first spares a search of every delivery.
+        for word in words(self.search):  # Searching people and activities first spares a search of every delivery.
             people = select(Person.id).where(matches(word, *person_columns()))
             links = select(Link.id).join(Course).where(matches(word, Link.title.expression, Course.title.expression))
             query = query.where(

@@ -10,6 +10,7 @@ from lti_tool.passback.causes import CAUSES
 from lti_tool.rules import totals
 from lti_tool.tables.courses import Link, Membership, Person, Visit
 from lti_tool.tables.passback import Cell, Delivery
+from lti_tool.tables.search import matches
 
 PAGE_SIZE = 50
 
@@ -24,7 +25,7 @@ class Finding:
 
 def people(db: Session, search: str, course_id: int | None, page: int) -> tuple[list[Person], int]:
     """One page of those who match, and how many do."""
-    query = select(Person).where(log.matches(search, *log.person_columns()))
+    query = select(Person).where(matches(search, *log.person_columns()))
     if course_id is not None:
         query = query.join(Membership).filter_by(course_id=course_id)
     count = db.scalars(select(func.count()).select_from(query.subquery())).one()

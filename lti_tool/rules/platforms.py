@@ -1,18 +1,19 @@
 """Registering an LMS. A registration is never replaced by another."""
 
 import ipaddress
+import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Annotated, Any, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
-from sqlalchemy import select
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, field_validator
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 import grader
-from lti_tool.database import get_or_create
+from lti_tool.database import changed, get_or_create
 from lti_tool.errors import Refused
 from lti_tool.lti.claims import Id
 from lti_tool.tables.base import digest, now
@@ -54,6 +55,16 @@ class Details(BaseModel):
     jwks_url: Address
     token_audience: str = ""
 
+    @field_validator("deployment_ids", mode="before")
+    @classmethod
+    def _split(cls, given: Sequence[str]) -> list[str]:
+        return re.findall(r"[^\s,;]+", " ".join(given))
+
+    def platform(self) -> Platform:
+        """Not stored."""
+        deployments = [Deployment(lms_id=each) for each in dict.fromkeys(self.deployment_ids)]
+        return Platform(**self.model_dump(exclude={"deployment_ids"}), deployments=deployments)
+
     @property
     def summary(self) -> str:
         """For the audit trail: whose launches are now trusted."""
@@ -61,12 +72,13 @@ class Details(BaseModel):
         return f"{self.issuer}, client {self.client_id}, deployments {deployments}, keys at {self.jwks_url}"
 
     @classmethod
-    def read(cls, fields: Mapping[str, Any]) -> Self:
-        """From a form or a command line."""
+    def read(cls, fields: Mapping[str, Any], labels: Mapping[str, str] | None = None) -> Self:
+        """From a command line, or from a form whose fields have these `labels`."""
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            problems = (f"{str(place[0]).replace('_', ' ')}: {message}." for place, message in grader.problems(error))
+            named = labels or {name: name.replace("_", " ") for name in cls.model_fields}
+            problems = (f"{named[str(place[0])]}: {message}." for place, message in grader.problems(error))
             raise Refused(" ".join(problems)) from error
 
 
@@ -74,7 +86,7 @@ def add(db: Session, details: Details) -> Platform:
     """Repeating a registration only adds its new deployments."""
     platform = find(db, details.issuer, details.client_id)
     if platform is None:
-        platform = Platform(**details.model_dump(exclude={"deployment_ids"}))
+        platform = details.platform()
         platform.name = details.name or urlsplit(details.auth_url).netloc
         db.add(platform)
         db.flush()
@@ -115,3 +127,13 @@ def invite(db: Session) -> str:
     token = secrets.token_urlsafe(24)
     db.add(Invitation(token_digest=digest(token), expires_at=now() + INVITATION_LIFE))
     return token
+
+
+def open_invitations(db: Session) -> Sequence[Invitation]:
+    live = select(Invitation).where(~Invitation.used, Invitation.expires_at > now())
+    return db.scalars(live.order_by(Invitation.id.desc())).all()
+
+
+def withdraw_invitation(db: Session, invitation_id: int) -> None:
+    if not changed(db, delete(Invitation).filter_by(id=invitation_id, used=False)):
+        raise Refused("That invitation has been used or withdrawn. Look for its platform in the list.", 409)

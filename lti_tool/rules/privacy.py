@@ -4,6 +4,7 @@ A person's data is whatever the database deletes with them: every row that hangs
 directly or through other rows. So a new table is covered by declaring its foreign keys.
 """
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -16,6 +17,7 @@ from lti_tool.tables.base import Base, now
 from lti_tool.tables.courses import Course, Link, Membership, Person
 from lti_tool.tables.platforms import Refusal
 from lti_tool.tables.quizzes import QuestionVersion
+from lti_tool.tables.search import matches
 
 STUDENTS_AT_ONCE = 50
 """Deleted in one transaction, so that a large course does not keep SQLite from students' answers."""
@@ -48,6 +50,25 @@ def export(db: Session, person: Person) -> dict[str, Any]:
 def erase(db: Session, person: Person) -> None:
     db.execute(delete(Refusal).where(_refusals(person)))
     db.execute(delete(Person).filter_by(id=person.id))
+
+
+def refused_person(db: Session, refusal_id: int) -> Person | None:
+    """Whose launch that was. If Keymark knows them from nothing else, the `Person` is not stored and has no id."""
+    refusal = db.get(Refusal, refusal_id)
+    if refusal is None or not refusal.person_lms_id:
+        return None
+    whose = {"platform_id": refusal.platform_id, "lms_id": refusal.person_lms_id}
+    known = db.scalar(select(Person).filter_by(**whose))
+    return known or Person(**whose, name=refusal.person, platform=refusal.platform)
+
+
+def only_refused(db: Session, search: str) -> Sequence[Refusal]:
+    """The latest refused launch of each matching person who has had no other."""
+    known = exists().where(Person.platform_id == Refusal.platform_id, Person.lms_id == Refusal.person_lms_id)
+    found = matches(search, Refusal.person.expression, Refusal.person_lms_id.expression)
+    latest = select(func.max(Refusal.id)).where(Refusal.person_lms_id != "", found, ~known)
+    latest = latest.group_by(Refusal.platform_id, Refusal.person_lms_id)
+    return db.scalars(select(Refusal).where(Refusal.id.in_(latest.correlate(None))).order_by(Refusal.person)).all()
 
 
 def expire(db: Session, days: int) -> bool:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from sqlalchemy import Row, Select, func, select
 from sqlalchemy.orm import Session
 
-from lti_tool.passback.log import matches, person_columns
+from lti_tool.passback.log import person_columns
 from lti_tool.rules import courses
 from lti_tool.tables.courses import Link, Membership, Person
 from lti_tool.tables.quizzes import Attempt, Progress, Question, Quiz
+from lti_tool.tables.search import matches
 
 PAGE_SIZE = 50
 CHUNK = 200

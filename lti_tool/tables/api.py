@@ -18,6 +18,7 @@ class ApiKey(Base):
     revoked_at: Mapped[datetime | None]
     prefix: Mapped[str] = mapped_column(default="")
     """How the key begins, so that it can be told from others."""
+    last_used_at: Mapped[datetime | None]
     suspended: Mapped[bool] = mapped_column(default=False)
     """Restored from a backup, and perhaps revoked since that was made."""
 

@@ -14,6 +14,7 @@ from lti_tool.errors import Refused
 from lti_tool.lti.services import may_read
 from lti_tool.passback import compare, log, lookup, outbox, pauses
 from lti_tool.passback.causes import CAUSES
+from lti_tool.rules import privacy
 from lti_tool.tables.courses import Course, Link
 from lti_tool.tables.passback import Cell
 from lti_tool.tables.platforms import Platform
@@ -122,7 +123,9 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
     def students() -> str:
         search, page = request.args.get("q", "").strip(), request.args.get("page", 0, type=row_id) % 10**6
         people, count = lookup.people(db, search, course_id(), page) if search else ([], 0)
-        return render("students", search=search, people=people, count=count, page=page, size=lookup.PAGE_SIZE)
+        refused = privacy.only_refused(db, search) if search and not page and not course_id() else []
+        paging = {"count": count, "page": page, "size": lookup.PAGE_SIZE}
+        return render("students", search=search, people=people, refused=refused, **paging)
 
     @blueprint.get(f"{prefix}/students/<int:person_id>")
     def student(person_id: int) -> str:

@@ -69,7 +69,9 @@ def test_an_admin_creates_a_key_sees_its_calls_and_revokes_it(api, campus):
     page = admin.form_on("/api", "Create a key")(name="<b>Lab</b> robot")
     token = re.search(r'id="new-key" value="([^"]+)"', page.text)[1]
     assert token not in admin.get("/api").text
+    assert re.search(rf"{token[:12]}… \S+ \S+ UTC Never", words(admin.get("/api")))
     assert api.key_points(token).status_code == 200
+    assert re.search(rf"{token[:12]}…( \S+ \S+ UTC){{2}}", words(admin.get("/api")))
     admin.post(f"/api/keys/{campus.rows(ApiKey)[-1].id}/revoke")
     assert api.key_points(token).status_code == 401
 

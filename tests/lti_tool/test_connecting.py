@@ -80,6 +80,27 @@ def test_manual_entry_checks_addresses_and_can_be_edited(campus):
     assert "1\n7:abc" in page
 
 
+def test_deployments_may_have_commas_between(campus):
+    page = campus.admin().form_on(f"/platforms/{campus.platform.id}", "Save")(deployments="7, 8;9:abc,\r\n7")
+    assert ">7\n8\n9:abc<" in page.text
+
+
+def test_the_connection_test_uses_and_keeps_what_was_typed(campus):
+    test, typed = campus.admin().form_on(f"/platforms/{campus.platform.id}", "Test"), f"{campus.lms.url}/other-keys"
+    assert "not saved" not in words(test())
+    page = test(jwks_url=typed)
+    assert ("public keys could not be read" in words(page), "not saved" in words(page)) == (True, True)
+    assert (f'value="{typed}"' in page.text, campus.rows(Platform)[0].jwks_url) == (True, campus.lms.jwks_url)
+    assert "Public key set URL: must be a full web address" in words(test(jwks_url="keys"))
+
+
+def test_an_invitation_can_be_withdrawn(campus):
+    admin = campus.admin()
+    link = invitation(admin)
+    assert "Unused invitation" not in words(admin.form_on("/platforms", "Withdraw")())
+    assert campus.client().get(registration_url(campus.lms, link)).status_code == 403
+
+
 def test_an_unknown_deployment_can_be_allowed_from_its_refusal(campus):
     campus.tool.deployment_id = "another"
     assert open_launch(campus.lms, campus.launch(campus.teacher), campus.client()).status_code == 400
@@ -101,7 +122,7 @@ def test_the_connection_test_requests_tokens_and_explains_failures(either):
     admin, tool = either.admin(), either.tool
 
     def report():
-        return words(admin.post(f"/platforms/{either.platform.id}/test"))
+        return words(admin.form_on(f"/platforms/{either.platform.id}", "Test the connection")())
 
     assert "Failed" not in report()
     assert len(either.lms.faults.of("token")) == len(names.SCOPES)

@@ -5,7 +5,7 @@ import html
 import io
 import re
 
-from lti_tool.passback import log
+from lti_tool.passback import log, lookup
 from lti_tool.rules import courses
 from lti_tool.tables.courses import Course
 from lti_tool.tables.passback import DeliveryTry
@@ -45,6 +45,19 @@ def test_the_log_filters_searches_sums_up_and_pages(campus, graded, monkeypatch)
     first = admin.get()
     older = html.unescape(re.search(r'href="/admin([^"]+)" rel="next"', first.text)[1])
     assert (listed(first), listed(admin.get(older))) == (["Gone", "Queued"], ["Élodie 100%"])
+
+
+def test_a_search_ignores_accents_and_shows_every_match(campus, monkeypatch):
+    names = ["Elodie Plain", "E\u0301lodie Łukasz", "Élodie Søren"]
+    with campus.runtime.transaction() as db:
+        for number, name in enumerate(names):
+            courses.person_for(db, campus.platform, str(number), name)
+    admin = campus.admin()
+    for search, found in {"elodie": names, "ÉLODIE": names, "soren": names[2:], "lukasz": names[1:2]}.items():
+        assert listed(admin.get(f"/students?q={search}")) == found, search
+    monkeypatch.setattr(lookup, "PAGE_SIZE", 2)
+    first, second = (admin.get(f"/students?q=elodie&page={page}") for page in (0, 1))
+    assert ("1 to 2 of 3 Next" in words(first), sorted(listed(first) + listed(second))) == (True, names)
 
 
 def test_each_try_shows_the_reply_the_cause_and_the_remedy(campus, graded):

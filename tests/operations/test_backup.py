@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from sqlalchemy import select, text
 
 from lti_tool import database as databases
+from lti_tool.api import callers
 from lti_tool.app import create_app
 from lti_tool.errors import Refused
 from lti_tool.operations import backup
@@ -35,10 +36,10 @@ def test_a_backup_restores_whole_and_work_goes_on(campus, shared_grader, postgre
     url = postgres.new_database() if target == "postgresql" else None
     settings = {"data_dir": tmp_path / "new", "database_url": url, "secret_key": source.secret}
     with closing(Runtime(Settings(**settings), source.public_url)) as restored:  # Started once, but never used.
-        assert command_line("restore", file, **settings).exit_code == 0
+        assert command_line("restore", file, "--keep-keys", **settings).exit_code == 0
         after = contents(restored)
         [entry] = after["audit_entry"] - before["audit_entry"]
-        assert after == before | {"audit_entry": before["audit_entry"] | {entry}}
+        assert after == before | {"audit_entry": before["audit_entry"] | {entry}, "admin_session": set()}
         with restored.sessions() as db:
             assert len(db.scalars(select(Attempt).where(Attempt.result.is_(None))).all()) == 1
 
@@ -48,6 +49,29 @@ def test_a_backup_restores_whole_and_work_goes_on(campus, shared_grader, postgre
         campus.mark()
         campus.deliver()
         assert [campus.grade(activity, each) for each in (student, classmate)] == [100, 50]
+
+
+def test_a_restore_revives_no_key_that_was_withdrawn_since(campus, tmp_path, new_database_url):
+    source, admin = campus.runtime, campus.admin()
+    with source.transaction() as db:
+        leaked, trusted = (callers.create_key(db, name) for name in ("Leaked", "Trusted"))
+    [withdrawn] = campus.client().get("/lti/jwks").json["keys"][:1]
+    backup.make(source.settings, tmp_path / "keymark.zip")
+    settings = {"data_dir": tmp_path / "new", "database_url": new_database_url(), "secret_key": source.secret}
+    assert "suspended" in command_line("restore", tmp_path / "keymark.zip", **settings).output
+
+    def status(key):
+        question = {"question": {"references": ["Ice is less dense."]}}
+        headers = {"Authorization": f"Bearer {key}"}
+        return campus.client().post("/api/v1/key-points", json=question, headers=headers).status_code
+
+    with closing(Runtime(Settings(**settings), source.public_url)) as restored:
+        campus.runtime, campus.client = restored, create_app(restored).test_client
+        admin.client.application = campus.client().application
+        assert withdrawn not in campus.client().get("/lti/jwks").json["keys"]
+        assert (status(leaked), status(trusted), admin.get().status_code) == (401, 401, 303)
+        campus.admin().form_on("/api", "Reinstate")()
+        assert (status(leaked), status(trusted)) == (401, 200)
 
 
 @pytest.fixture(scope="module")
@@ -69,10 +93,10 @@ def test_nothing_is_ever_replaced(small, tmp_path):
 
 def test_without_its_secret_a_backup_restores_only_with_new_keys(small, tmp_path, new_database_url):
     settings = {"data_dir": tmp_path, "database_url": new_database_url()}
-    assert "--new-keys" in command_line("restore", small[1], **settings).output
+    assert "need the secret" in command_line("restore", small[1], "--keep-keys", **settings).output
     assert command_line("restore", small[1], "--new-keys", **settings).exit_code == 0
     with closing(Runtime(Settings(**settings))) as runtime:
-        assert [len(contents(runtime)[name]) for name in ("invitation", "signing_key")] == [1, 1]
+        assert [len(contents(runtime)[name]) for name in ("invitation", "signing_key")] == [0, 1]
 
 
 def test_an_older_releases_backup_is_migrated(tmp_path, new_database_url):
@@ -82,7 +106,7 @@ def test_an_older_releases_backup_is_migrated(tmp_path, new_database_url):
         connection.execute(text("INSERT INTO invitation VALUES (7, 'digest', '2027-01-31 12:00:00.000000', 0)"))
     backup.make(old, tmp_path / "old.zip")
     new = Settings(data_dir=tmp_path / "new", database_url=new_database_url())
-    backup.restore(new, tmp_path / "old.zip")
+    backup.restore(new, tmp_path / "old.zip", keep_keys=True)
     with closing(Runtime(new)) as runtime, runtime.sessions() as db:
         assert db.get_one(Invitation, 7).expires_at.isoformat() == "2027-01-31T12:00:00+00:00"
 
@@ -118,7 +142,7 @@ def test_a_damaged_backup_is_refused_and_leaves_nothing(small, tmp_path, example
                 for name in good.namelist():
                     bad.writestr(name, damage[1] if name == damage[0] else good.read(name))
         with pytest.raises(Refused, match="not a whole Keymark backup"):
-            backup.restore(target, damaged, new_keys=True)
+            backup.restore(target, damaged)
         with databases.opened(target) as engine, engine.connect() as connection:
             assert databases.revision(connection) is None
 

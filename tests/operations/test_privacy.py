@@ -1,5 +1,6 @@
 """Export, erasure, retention, the audit trail, and each student's rate."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -58,6 +59,19 @@ def test_erasing_leaves_no_trace_of_one_student_and_all_of_the_other(campus, pai
     if database == "sqlite":
         stored = b"".join(file.read_bytes() for file in campus.runtime.settings.data_dir.glob("keymark.db*"))
         assert (b"Zanzibar" in stored, b"Quokka" in stored) == (False, True)
+
+
+def test_someone_known_only_from_refused_launches_is_found_exported_and_erased(campus):
+    (_, activity), admin = campus.add_quiz(), campus.admin()
+    campus.tool.deployment_id = "unknown"
+    user, other = campus.add_student("Zanzibar"), campus.add_student("Quokka")
+    for each in (user, user, other):
+        open_launch(campus.lms, campus.launch(each, activity), campus.client())
+    [path] = re.findall(r'href="/admin(/refusals/[^"]+)"', admin.get("/students?q=zanzibar").text)
+    exported = admin.form_on(path, "Export")().json["records"]
+    assert (list(exported), [each["person"] for each in exported["refusal"]]) == (["refusal"], ["Zanzibar"] * 2)
+    admin.form_on(path, "Erase")(lms_id=user.id)
+    assert [name in repr(contents(campus.runtime)) for name in ("Zanzibar", "Quokka")] == [False, True]
 
 
 def test_erasing_a_student_removes_their_example_from_a_copied_course_too(campus):

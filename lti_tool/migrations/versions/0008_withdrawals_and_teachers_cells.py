@@ -12,6 +12,7 @@ def upgrade() -> None:
         delivery.alter_column("score", existing_type=sa.Double(), nullable=True)
     with op.batch_alter_table("api_key") as key:
         key.add_column(sa.Column("prefix", sa.Text(), nullable=False, server_default=""))
+        key.add_column(sa.Column("last_used_at", sa.DateTime(timezone=True)))
         key.add_column(sa.Column("suspended", sa.Boolean(), nullable=False, server_default=sa.false()))
     with op.batch_alter_table("cell") as cell:
         cell.add_column(sa.Column("submitted_at", sa.DateTime(timezone=True)))
@@ -20,6 +21,8 @@ def upgrade() -> None:
         cell.add_column(sa.Column("decision", sa.Text(), nullable=False, server_default=""))
         cell.add_column(sa.Column("decided_score", sa.Double()))
 
+    calls = "api_call WHERE caller = 'key ' || CAST(api_key.id AS TEXT)"
+    op.execute(f"UPDATE api_key SET last_used_at = (SELECT max(api_call.created_at) FROM {calls})")
     first_answer = "(SELECT min(submitted_at) FROM delivery WHERE cell_id = cell.id)"
     op.execute(f"UPDATE cell SET submitted_at = {first_answer} WHERE sent_score IS NOT NULL")
     op.execute(

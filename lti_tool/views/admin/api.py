@@ -7,8 +7,8 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from lti_tool.api import callers, moodle
-from lti_tool.passback.log import matches
 from lti_tool.tables.api import ApiCall, ApiKey
+from lti_tool.tables.search import matches
 from lti_tool.views.access import audit, db
 from lti_tool.views.deliveries import newest
 from lti_tool.views.receipts import done
@@ -31,9 +31,14 @@ def create() -> ResponseReturnValue:
 
 @blueprint.post("/api/keys/<int:key_id>/revoke")
 def revoke(key_id: int) -> ResponseReturnValue:
-    callers.revoke_key(db, key_id)
-    audit("Revoke an API key", db.get_one(ApiKey, key_id).name)
+    audit("Revoke an API key", callers.revoke_key(db, key_id).name)
     return done("The key is revoked.", url_for(".index"))
+
+
+@blueprint.post("/api/keys/<int:key_id>/reinstate")
+def reinstate(key_id: int) -> ResponseReturnValue:
+    audit("Reinstate an API key", callers.reinstate_key(db, key_id).name)
+    return done("The key works again.", url_for(".index"))
 
 
 @blueprint.get("/api/calls")

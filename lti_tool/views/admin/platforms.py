@@ -15,11 +15,23 @@ from lti_tool.views.receipts import done
 
 blueprint = Blueprint("platforms", __name__)
 
+LABELS = {
+    "name": "Name",
+    "issuer": "Issuer",
+    "client_id": "Client ID",
+    "deployment_ids": "Deployment IDs",
+    "auth_url": "Authentication request URL",
+    "token_url": "Access token URL",
+    "jwks_url": "Public key set URL",
+    "token_audience": "Token audience",
+}
+
 
 @blueprint.get("/platforms")
 def index() -> str:
     known = db.scalars(select(Platform).order_by(Platform.name)).all()
-    return render_template("admin/platforms.html", platforms=known, url=public_url())
+    invitations = platforms.open_invitations(db)
+    return render_template("admin/platforms.html", platforms=known, url=public_url(), invitations=invitations)
 
 
 @blueprint.post("/invitations")
@@ -29,14 +41,20 @@ def invite() -> ResponseReturnValue:
     return done("The invitation link is created.", url_for(".index"), secret=link)
 
 
+@blueprint.post("/invitations/<int:invitation_id>/withdraw")
+def withdraw(invitation_id: int) -> ResponseReturnValue:
+    platforms.withdraw_invitation(db, invitation_id)
+    audit("Withdraw an invitation")
+    return done("The invitation is withdrawn.", url_for(".index"))
+
+
 @blueprint.route("/platforms/new", methods=["GET", "POST"])
 @blueprint.route("/platforms/<int:platform_id>", methods=["GET", "POST"])
 def edit(platform_id: int | None = None) -> ResponseReturnValue:
     platform = None if platform_id is None else _find(platform_id)
     if request.method == "GET":
         return _page(platform)
-    deployments = request.form.get("deployments", "").split()
-    details = platforms.Details.read(request.form.to_dict() | {"deployment_ids": deployments})
+    details = _typed()
     if platform:
         platforms.edit(db, platform, details)
     else:
@@ -45,10 +63,15 @@ def edit(platform_id: int | None = None) -> ResponseReturnValue:
     return done("Saved.", url_for(".edit", platform_id=platform.id))
 
 
+@blueprint.post("/platforms/new/test")
 @blueprint.post("/platforms/<int:platform_id>/test")
-def test(platform_id: int) -> str:
-    platform = _find(platform_id)
-    return _page(platform, checks=connecting.check_connection(runtime, platform))
+def test(platform_id: int | None = None) -> str:
+    """Of what is in the form, which stays there unsaved."""
+    platform = None if platform_id is None else _find(platform_id)
+    checks = connecting.check_connection(runtime, _typed().platform())
+    typed = {name: " ".join(request.form.get(name, "").split()) for name in _fields(platform)}
+    unsaved = platform is None or typed != {name: " ".join(text.split()) for name, text in _fields(platform).items()}
+    return _page(platform, fields=request.form, checks=checks, unsaved=unsaved)
 
 
 @blueprint.post("/platforms/<int:platform_id>/switch")
@@ -74,8 +97,18 @@ def _find(platform_id: int) -> Platform:
     raise Refused("There is no such platform.", 404)
 
 
+def _typed() -> platforms.Details:
+    deployments = [request.form.get("deployments", "")]
+    return platforms.Details.read(request.form.to_dict() | {"deployment_ids": deployments}, LABELS)
+
+
+def _fields(platform: Platform | None) -> dict[str, str]:
+    if platform is None:
+        return {}
+    fields = {name: getattr(platform, name) for name in LABELS if name != "deployment_ids"}
+    return fields | {"deployments": "\n".join(each.lms_id for each in platform.deployments)}
+
+
 def _page(platform: Platform | None, **values: Any) -> str:
-    if platform and "fields" not in values:
-        values["fields"] = {name: getattr(platform, name, "") for name in platforms.Details.model_fields}
-        values["fields"]["deployments"] = "\n".join(each.lms_id for each in platform.deployments)
-    return render_template("admin/platform.html", platform=platform, url=public_url(), **({"fields": {}} | values))
+    values.setdefault("fields", _fields(platform))
+    return render_template("admin/platform.html", platform=platform, labels=LABELS, **values)

@@ -5,9 +5,9 @@ from flask.typing import ResponseReturnValue
 
 from lti_tool.errors import Refused
 from lti_tool.lti.refusals import CAUSES
-from lti_tool.passback.log import matches
 from lti_tool.rules import platforms
 from lti_tool.tables.platforms import Refusal
+from lti_tool.tables.search import matches
 from lti_tool.views.access import audit, db
 from lti_tool.views.deliveries import newest
 from lti_tool.views.receipts import done
@@ -18,7 +18,8 @@ blueprint = Blueprint("refusals", __name__)
 @blueprint.get("/refusals")
 def index() -> str:
     search = request.args.get("q", "")
-    refusals, more = newest(Refusal, matches(search, Refusal.person.expression, Refusal.detail.expression))
+    columns = Refusal.person.expression, Refusal.person_lms_id.expression, Refusal.detail.expression
+    refusals, more = newest(Refusal, matches(search, *columns))
     return render_template("admin/refusals.html", refusals=refusals, more=more, search=search, causes=CAUSES)
 
 

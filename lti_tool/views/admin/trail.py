@@ -3,9 +3,10 @@
 from flask import Blueprint, render_template, request
 from sqlalchemy import or_, select
 
-from lti_tool.passback.log import matches, person_columns
+from lti_tool.passback.log import person_columns
 from lti_tool.tables.audit import AuditEntry
 from lti_tool.tables.courses import Person
+from lti_tool.tables.search import matches
 from lti_tool.views.deliveries import newest
 
 blueprint = Blueprint("trail", __name__)
