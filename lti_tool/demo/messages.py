@@ -35,6 +35,12 @@ def storage_offer(lms: Lms) -> dict[str, str]:
     return {"lti_storage_target": STORAGE_FRAME} if lms.mode == "canvas" else {}
 
 
+def submission_launch(tool: Tool, user: User, course: Course, url: str) -> Launch:
+    """Canvas opens a submission's URL, for its student or in SpeedGrader, as a link that is only the course."""
+    link = Activity(id=course.id, course_id=course.id, client_id=tool.client_id, title=course.title, url=url)
+    return Launch(tool, user, course, link)
+
+
 def login_fields(lms: Lms, launch: Launch) -> dict[str, str]:
     """What the browser posts to the tool's login URL. The message hint works once."""
     return {
@@ -81,7 +87,7 @@ def personal_details(user: User) -> Json:
 
 def _roles(lms: Lms, launch: Launch) -> list[str]:
     role = launch.course.members.get(launch.user.id)
-    roles = [f"membership#{role}"] if role else []
+    roles = [f"membership#{role}"] if role and not launch.course.concluded else []
     if launch.user.is_admin:
         roles += ["institution/person#Administrator", "system/person#Administrator"]
         if lms.mode == "moodle" and role != "Instructor":

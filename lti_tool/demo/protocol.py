@@ -32,6 +32,10 @@ def key_set() -> Json:
 def authenticate() -> str:
     lms, asked = current_lms(), request.values
     launch: Launch | None = lms.tickets.redeem("launch", asked.get("lti_message_hint", ""))
+    returns = [uri for tool in list(lms.records.tools.values()) for uri in tool.redirect_uris]
+    if launch is None and lms.mode == "canvas" and asked.get("redirect_uri") in returns:
+        error = {"error": "launch_no_longer_valid", "state": asked.get("state", "")}
+        return render_template("post.html", action=asked["redirect_uri"], fields=error)
     if launch is None:
         abort(400, "This launch has been used or has expired. Open the activity again.")
     expected = FIXED_AUTH_FIELDS | {"client_id": launch.tool.client_id, "login_hint": launch.user.id}

@@ -45,6 +45,8 @@ class Course(BaseModel):
     title: str
     label: str
     members: dict[str, Role] = {}
+    concluded: bool = False
+    """Canvas then sends no course role."""
     history: list[str] = []
     """The courses this one was copied from, newest first."""
 

@@ -106,6 +106,11 @@ class Claims(Message):
         return course_role(self.roles)
 
     @property
+    def administers_lms(self) -> bool:
+        """It gives no rights in a course."""
+        return any(role.endswith(("/person#Administrator", "/person#SysAdmin")) for role in self.roles)
+
+    @property
     def full_name(self) -> str:
         return self.name.strip() or f"{self.given_name} {self.family_name}".strip()
 

@@ -85,6 +85,12 @@ def under_review(claims: Claims) -> tuple[str, str]:
     return query.get("activity", ""), query.get("student", "")
 
 
+def opens_submission(claims: Claims) -> bool:
+    """Canvas launches a submission's URL with the course's id as the link, and none of the link's parameters."""
+    unlinked = claims.context and claims.resource_link and claims.resource_link.id == claims.context.id
+    return bool(unlinked and under_review(claims)[0] and not claims.choosing_content)
+
+
 def takes_line_item(claims: Claims) -> bool:
     """Content placed from Canvas's editor cannot carry a grade, and not every version says so in its request."""
     return bool(claims.deep_linking and claims.deep_linking.accept_lineitem and claims.placement != "editor_button")

@@ -21,6 +21,11 @@ CAUSES = {
         "Open the activity from your course.",
         "Usually a bookmark. Otherwise check the login and redirect URLs entered in the LMS.",
     ),
+    "old_version": Cause(
+        "This activity is set up with LTI 1.1, and Keymark needs LTI 1.3.",
+        "Ask your teacher or LMS administrator to add Keymark as an LTI 1.3 tool.",
+        "Remove the tool that has a consumer key and secret, and connect the LMS under Platforms.",
+    ),
     "unknown_platform": Cause(
         "This LMS is not connected to Keymark.",
         _TELL,
@@ -66,10 +71,21 @@ CAUSES = {
         _TELL,
         "The detail names what is wrong. Check that the tool is set up as LTI 1.3 and that the user is signed in.",
     ),
+    "submission": Cause(
+        "Keymark cannot find the activity that this submission belongs to.",
+        "Open the assignment itself from your course.",
+        "A submission opens an activity of its own course, and for a student only one that they have opened before.",
+    ),
+    "not_enrolled": Cause(
+        "You administer this LMS, but are not enrolled in this course.",
+        "Add yourself to the course as a teacher, or act as one of its teachers, and open the activity again.",
+        "Only course roles give rights, also for an administrator of the LMS.",
+    ),
     "no_role": Cause(
         "You are neither a student nor a teacher in this course.",
-        "If you should be, ask your teacher to check your enrolment.",
-        "Only course roles give rights. Observers and guests have none.",
+        "If you should be, have your enrolment checked. If the course has concluded, your role ended with it: "
+        "ask your LMS administrator to reopen the course or restore your enrolment.",
+        "Only course roles give rights. Observers and guests have none, and in Canvas nor do concluded enrolments.",
     ),
     "not_staff": Cause(
         "Only the course's teachers can add Keymark activities.",

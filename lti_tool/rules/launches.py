@@ -44,7 +44,7 @@ def open_launch(db: Session, platform: Platform, claims: Claims, hours: float, s
     membership = courses.membership_for(db, course, person)
     membership.role, membership.test_student = claims.role, claims.test_student
     membership.active, membership.launched_at = True, now()
-    if claims.choosing_content and claims.role != "staff":
+    if claims.choosing_content and claims.role == "student":
         raise LaunchRefused("not_staff", platform=platform)
     if claims.role == "guest":
         return None
@@ -53,6 +53,8 @@ def open_launch(db: Session, platform: Platform, claims: Claims, hours: float, s
     if claims.role == "staff":
         rosters.request(db, course)
         link, reviewed = _under_review(db, course, claims)
+    if link is None and quirks.opens_submission(claims):
+        link = _submitted_to(db, course, claims, person)
     if link is None and claims.resource_link and not claims.choosing_content:
         link = _link(db, course, claims, claims.resource_link)
         copies.attach(db, link, claims, person)
@@ -105,6 +107,14 @@ def _under_review(db: Session, course: Course, claims: Claims) -> tuple[Link | N
         return None, None
     member = select(Person).filter_by(lms_id=user).join(Membership).filter_by(course_id=course.id)
     return db.scalar(select(Link).filter_by(course_id=course.id, lms_id=link)), db.scalar(member)
+
+
+def _submitted_to(db: Session, course: Course, claims: Claims, person: Person) -> Link:
+    """Anyone can make Canvas sign such an address, so it opens only an activity that they have opened before."""
+    named = select(Link).filter_by(course_id=course.id, lms_id=quirks.under_review(claims)[0])
+    if link := db.scalar(named.join(Visit).where(Visit.person_id == person.id)):
+        return link
+    raise LaunchRefused("submission", platform=course.platform)
 
 
 def _course(db: Session, platform: Platform, claims: Claims) -> Course:

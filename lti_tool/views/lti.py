@@ -27,6 +27,12 @@ def refuse(refusal: LaunchRefused) -> ResponseReturnValue:
     return _explain(refusal), refusal.status
 
 
+@blueprint.before_request
+def refuse_old_versions() -> None:
+    if "oauth_consumer_key" in request.form and "id_token" not in request.form:
+        raise LaunchRefused("old_version", f"lti_version is {request.form.get('lti_version', 'not given')}")
+
+
 def _explain(refusal: LaunchRefused) -> str:
     cause = CAUSES[refusal.cause]
     return render_template("message.html", title=cause.what, message=cause.visitor)
@@ -53,7 +59,8 @@ def login() -> Response:
 def launch() -> ResponseReturnValue:
     if "error" in request.values:
         said = f"{request.values['error']} {request.values.get('error_description', '')}"
-        raise LaunchRefused("message", f"The LMS refused the login: {said}")
+        expired = request.values["error"] == "launch_no_longer_valid"  # Canvas's word.
+        raise LaunchRefused("state" if expired else "message", f"The LMS refused the login: {said}")
     if not request.form.get("id_token") or not request.form.get("state"):
         raise LaunchRefused("incomplete", "The launch has no id_token or no state")
     login = logins.find(db, request.form["state"])
@@ -70,7 +77,8 @@ def launch() -> ResponseReturnValue:
     stored = None if cookie else launches.Stored(proof, _storage(login))
     opened = launches.open_launch(db, login.platform, claims, hours, stored)
     if opened is None:
-        refusal = LaunchRefused("no_role", f"Roles: {', '.join(claims.roles) or 'none'}", login.platform)
+        cause = "not_enrolled" if claims.administers_lms else "no_role"
+        refusal = LaunchRefused(cause, f"Roles: {', '.join(claims.roles) or 'none'}", login.platform)
         refusal.person, refusal.person_lms_id = claims.full_name or claims.sub, claims.sub
         logins.record(db, refusal)
         db.commit()

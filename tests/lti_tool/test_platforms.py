@@ -3,17 +3,20 @@
 from datetime import timedelta
 
 import pytest
+import requests
 from sqlalchemy import update
 
+from lti_tool.demo.messages import submission_launch
 from lti_tool.demo.protocol import registration_url
 from lti_tool.demo.records import SCORE_SCOPE
 from lti_tool.lti import quirks
 from lti_tool.rules import platforms
 from lti_tool.tables.base import now
+from lti_tool.tables.courses import Link, Visit
 from lti_tool.tables.platforms import Platform
 from lti_tool.tables.quizzes import Attempt
-from tests.campus import ALL_RIGHT, HALF_RIGHT, WRONG, words
-from tests.lms import running_lms
+from tests.campus import ALL_RIGHT, HALF_RIGHT, WRONG, Visitor, words
+from tests.lms import begin_login, hidden_fields, open_launch, running_lms
 
 pytestmark = pytest.mark.one_database
 
@@ -61,6 +64,48 @@ def test_with_no_attempt_left_the_late_score_arrives_and_is_said_to_be_late(over
     answer(WRONG, -1)
     assert "after the due date" in answer(ALL_RIGHT, 7).comments[-1]
     assert (student.grade, student.outcome) == (100, ("delivered", "late_unrecorded"))
+
+
+def test_a_canvas_submission_opens_its_answers_and_makes_no_activity(new_campus, graded):
+    campus = new_campus("canvas")
+    campus.lms.records.last_ids["activity"] = 100  # Canvas's link ids are never a course's.
+    quiz, activity = campus.add_quiz(custom={"lock_at": "2099-01-31T12:00:00Z"})
+    student, classmate = graded(campus, activity), graded(campus, activity, "Classmate")
+    student.tab.answer(quiz.questions[0], "My own words")
+    url = student.send(50).posts[0]["https://canvas.instructure.com/lti/submission"]["submission_data"]
+
+    def page(user, url=url):
+        client = campus.client()
+        reply = open_launch(campus.lms, submission_launch(campus.tool, user, campus.course, url), client)
+        return words(Visitor(client, campus.url).follow(reply))
+
+    assert ["My own words" in page(user) for user in (student.user, campus.teacher, classmate.user)] == [1, 1, 0]
+    assert "Open the assignment itself" in page(campus.add_student("Has not opened it"))
+    assert "Open the assignment itself" in page(campus.teacher, url.replace(activity.id, "999"))
+    assert (len(campus.rows(Link)), {each.closes_at.year for each in campus.rows(Visit)}) == (1, {2099})
+
+
+@pytest.mark.parametrize("choosing_content", [False, True])
+def test_canvas_staff_with_no_course_role_are_told_what_to_do(new_campus, choosing_content):
+    campus = new_campus("canvas")
+    activity = None if choosing_content else campus.add_quiz()[1]
+    campus.course.concluded = True
+    admin, teacher = (
+        words(open_launch(campus.lms, campus.launch(user, activity), campus.client()))
+        for user in (campus.lms.add_user("Site Admin", admin=True), campus.teacher)
+    )
+    assert ("Add yourself to the course as a teacher" in admin, "reopen the course" in teacher) == (True, True)
+
+
+def test_an_expired_canvas_launch_and_an_lti_1_1_launch_are_named(new_campus):
+    campus = new_campus("canvas")
+    client = campus.client()
+    url = begin_login(campus.lms, campus.launch(campus.teacher), client)
+    _, (action, fields) = (hidden_fields(requests.get(url, timeout=10).text) for _ in range(2))
+    assert "has expired" in words(client.post(action, data=fields))
+    old = {"lti_version": "LTI-1p0", "lti_message_type": "basic-lti-launch-request", "oauth_consumer_key": "key"}
+    assert all("LTI 1.1" in words(client.post(url, data=old)) for url in (action, campus.tool.login_url))
+    assert "LTI 1.1" in words(campus.admin().get("/refusals"))
 
 
 def test_sakai_gets_its_first_score_and_then_one_read_for_each(new_campus, graded):

@@ -60,18 +60,19 @@ def test_a_restore_revives_no_key_that_was_withdrawn_since(campus, tmp_path, new
     settings = {"data_dir": tmp_path / "new", "database_url": new_database_url(), "secret_key": source.secret}
     assert "suspended" in command_line("restore", tmp_path / "keymark.zip", **settings).output
 
-    def status(key):
-        question = {"question": {"references": ["Ice is less dense."]}}
-        headers = {"Authorization": f"Bearer {key}"}
-        return campus.client().post("/api/v1/key-points", json=question, headers=headers).status_code
+    def admitted(key):
+        return (
+            campus.client().post("/api/v1/grade", json={}, headers={"Authorization": f"Bearer {key}"}).status_code
+            != 401
+        )
 
     with closing(Runtime(Settings(**settings), source.public_url)) as restored:
         campus.runtime, campus.client = restored, create_app(restored).test_client
         admin.client.application = campus.client().application
         assert withdrawn not in campus.client().get("/lti/jwks").json["keys"]
-        assert (status(leaked), status(trusted), admin.get().status_code) == (401, 401, 303)
+        assert (admitted(leaked), admitted(trusted), admin.get().status_code) == (False, False, 303)
         campus.admin().form_on("/api", "Reinstate")()
-        assert (status(leaked), status(trusted)) == (401, 200)
+        assert (admitted(leaked), admitted(trusted)) == (False, True)
 
 
 @pytest.fixture(scope="module")

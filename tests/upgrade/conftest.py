@@ -52,7 +52,7 @@ class OldCampus(Campus):
 def load(source, settings):
     """Returns the name of the database that wrote it."""
     if source == "backup":
-        backup.restore(settings, RELEASE / "backup.zip")
+        backup.restore(settings, RELEASE / "backup.zip", keep_keys=True)
     elif settings.database_url is None:
         (settings.data_dir / "keymark.db").write_bytes(gzip.decompress((RELEASE / "sqlite.db.gz").read_bytes()))
         return "sqlite"
