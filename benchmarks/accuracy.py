@@ -1,6 +1,7 @@
 """Every accuracy figure in docs/model-card.md: `python -m benchmarks.accuracy DATA [PART ...]`.
 
-DATA holds the folders scientsbank, beetle, saf, mohler and ists_beetle. Prints one JSON line for each row.
+DATA holds the folders scientsbank, beetle, saf, mohler, khan, lecturers and ists_beetle.
+Prints one JSON line for each row.
 """
 
 import json
@@ -12,12 +13,14 @@ from typing import Any
 import click
 import numpy as np
 from matplotlib.figure import Figure
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_fscore_support
 
+from benchmarks import splits
 from grader import Grader, Result, read_table
 from grader.cli import grade_in_order
 from grader.datasets import Dataset, read_split, with_examples
-from grader.evaluation import measure
+from grader.evaluation import agreement, errors, measure, person_score, weighted_f1
 from grader.text.words import content_stems, split_words
 
 Rows = Iterator[tuple[str, dict[str, Any]]]
@@ -28,9 +31,12 @@ def marked(grader: Grader, data: Dataset) -> list[Result]:
     return list(grade_in_order(grader, data.questions, data.answers))
 
 
-def behaviour(grader: Grader, folder: Path) -> Rows:
-    data = read_split(ROOT / "tests/grader/behaviour", "answers")
-    yield "behaviour", measure(data, marked(grader, data))
+def suites(grader: Grader, folder: Path) -> Rows:
+    for path in (ROOT / "tests/grader/behaviour", ROOT / "tests/grader/near-misses", folder / "lecturers"):
+        data = read_split(path, "answers")
+        english = [each for each in data.answers if not each.question_id.startswith(("es_", "de_"))]
+        data = replace(data, answers=english)
+        yield path.name, measure(data, marked(grader, data))
 
 
 def unseen_domains(grader: Grader, folder: Path) -> Rows:
@@ -47,14 +53,43 @@ def unseen_questions(grader: Grader, folder: Path) -> Rows:
 
 def unseen_answers(grader: Grader, folder: Path) -> Rows:
     for corpus in ("scientsbank", "beetle"):
-        data, training = (read_split(folder / corpus, split) for split in ("unseen_answers", "train"))
-        for name, each in (("", data), (" with examples", with_examples(data, training, 500))):
-            yield f"{corpus} unseen_answers{name}", measure(each, marked(grader, each))
+        data = read_split(folder / corpus, "unseen_answers")
+        yield f"{corpus} unseen_answers", measure(data, marked(grader, data))
 
 
-def mohler(grader: Grader, folder: Path) -> Rows:
-    data = read_split(folder / "mohler", "answers")
-    yield "mohler", measure(data, marked(grader, data))
+def other_classes(grader: Grader, folder: Path) -> Rows:
+    for split in (splits.mohler, splits.khan):
+        data = split(folder, test=True)
+        yield split.__name__, measure(data, marked(grader, data))
+
+
+def word_overlap(_grader: Grader, folder: Path) -> Rows:
+    """A logistic regression on shared stems, fitted to each corpus's own training or development answers.
+
+    Its score is the expected one, over nothing, part marks and full marks.
+    """
+    pairs = {split.__name__: (split(folder, False), split(folder, True)) for split in (splits.mohler, splits.khan)}
+    for corpus, name in (
+        ("saf", "unseen_questions"),
+        ("scientsbank", "unseen_domains"),
+        ("scientsbank", "unseen_questions"),
+        ("beetle", "unseen_questions"),
+    ):
+        pairs[f"{corpus} {name}"] = read_split(folder / corpus, "train"), read_split(folder / corpus, name)
+    for name, (training, test) in pairs.items():
+        taught, given = (np.array([person_score(data, each) for each in data.answers]) for data in (training, test))
+        known, asked = splits.overlaps(training), splits.overlaps(test)
+        levels = np.where((taught > 0) & (taught < 1), 1, taught * 2).astype(int)
+        by_level = LogisticRegression(max_iter=1000).fit(known, levels)
+        ours = by_level.predict_proba(asked) @ [taught[levels == level].mean() for level in by_level.classes_]
+        full = LogisticRegression(max_iter=1000).fit(known, taught == 1).predict(asked)
+        figures = agreement(given, ours) | errors(given, ours, np.zeros(len(given), bool))
+        labels = (np.where(each, "correct", "incorrect") for each in (given == 1, full))
+        figures |= {
+            "full_marks_agreement": np.mean(full == (given == 1)),
+            "weighted_f1_2way": weighted_f1(*labels, "2way"),
+        }
+        yield f"word overlap, {name}", {key: value and round(value, 4) for key, value in figures.items()}
 
 
 def teacher_marks(grader: Grader, folder: Path) -> Rows:
@@ -117,7 +152,16 @@ def plot_calibration(data: Dataset, results: list[Result]) -> float:
 
 PARTS = {
     part.__name__: part
-    for part in (behaviour, unseen_domains, unseen_questions, unseen_answers, mohler, teacher_marks, missing_terms)
+    for part in (
+        suites,
+        other_classes,
+        unseen_domains,
+        unseen_questions,
+        unseen_answers,
+        word_overlap,
+        teacher_marks,
+        missing_terms,
+    )
 }
 
 

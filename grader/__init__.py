@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from grader.errors import InputError, explain, problems
 from grader.files import read_table
-from grader.key_points import derive_key_points
 from grader.schema import (
     MAX_ANSWER_CHARS,
     MAX_EXAMPLES,
@@ -62,7 +61,6 @@ __all__ = [
     "Span",
     "Status",
     "content_stems",
-    "derive_key_points",
     "explain",
     "label_for",
     "plain",

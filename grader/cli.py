@@ -189,7 +189,7 @@ def train(
 
     if "adapt" in given:
         start = load_model(SHIPPED)
-        train_model(corpora, out, start.card.architecture, replace(ADAPTING, **changes), start)
+        train_model(corpora, out, start.config.architecture, replace(ADAPTING, **changes), start)
     else:
         parts: dict[str, Any] = {part.replace("-", "_"): False for part in options["without"]}
         train_model(corpora, out, Architecture(**parts), Schedule(**changes))

@@ -1,12 +1,12 @@
 """Agreement between the grader's results and a dataset's marks."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.metrics import f1_score
 
 from grader.datasets import Dataset, MarkedAnswer
@@ -26,8 +26,9 @@ def measure(data: Dataset, results: Sequence[Result]) -> dict[str, Any]:
     figures: dict[str, Any] = {"answers": len(pairs), "unjudged": sum(result.score is None for result in results)}
     if labelled := [pair for pair in pairs if pair[0].label]:
         figures |= _by_label(labelled)
-    if scored := [(share, result.score or 0) for answer, result in pairs if (share := data.share(answer)) is not None]:
-        figures |= agreement(*np.array(scored).T)
+    if scored := [(share, result) for answer, result in pairs if (share := person_score(data, answer)) is not None]:
+        given, ours = np.array([(share, result.score or 0) for share, result in scored]).T
+        figures |= agreement(given, ours) | errors(given, ours, [result.needs_review for _, result in scored])
     if banded := [pair for pair in pairs if pair[0].min_score is not None and pair[0].max_score is not None]:
         kinds = defaultdict(list)
         for answer, result in banded:
@@ -37,6 +38,33 @@ def measure(data: Dataset, results: Sequence[Result]) -> dict[str, Any]:
     if points := [hit for pair in pairs for hit in _point_hits(*pair)]:
         figures["point_accuracy"] = fmean(points)
     return {name: round(value, 4) if isinstance(value, float) else value for name, value in figures.items()}
+
+
+def person_score(data: Dataset, answer: MarkedAnswer) -> float | None:
+    """From 0 to 1. Where there is only a label, a partly right answer counts half."""
+    if answer.score is not None or answer.label is None:
+        return data.share(answer)
+    return 1.0 if answer.label == "correct" else 0.5 if answer.label.startswith("partially") else 0.0
+
+
+def errors(given: ArrayLike, ours: ArrayLike, flagged: ArrayLike) -> dict[str, float | None]:
+    """The disagreements that a student or a teacher would mind, and how many of them nobody is asked to look at."""
+    given, ours, flagged = np.asarray(given), np.asarray(ours), np.asarray(flagged)
+    denied, credited = (given == 1) & (ours <= 0.5), (given == 0) & (ours > 0.5)
+    gap = np.abs(given - ours).round(3)
+    shares = {
+        "within_quarter": gap <= 0.25,
+        "full_marks_agreement": (given == 1) == (ours == 1),
+        "denied": denied[given == 1],
+        "credited": credited[given == 0],
+        "review": flagged,
+        "silent": (denied | credited)[~flagged],
+    }
+    return _means(shares) | {"unflagged_errors": int(np.sum((gap >= 0.5) & ~flagged))}
+
+
+def _means(shares: Mapping[str, NDArray[np.bool_]]) -> dict[str, float | None]:
+    return {name: float(hits.mean()) if len(hits) else None for name, hits in shares.items()}
 
 
 def agreement(given: ArrayLike, ours: ArrayLike) -> dict[str, float | None]:
@@ -75,4 +103,4 @@ def _by_label(pairs: Sequence[Pair]) -> dict[str, float | None]:
         "not_reviewed": sure,
         "accuracy_not_reviewed": (right == credited)[sure],
     }
-    return figures | {name: float(hits.mean()) if len(hits) else None for name, hits in shares.items()}
+    return figures | _means(shares)

@@ -1,54 +1,61 @@
 """The one marking path, behind the web page, the API, the command line and the evaluation."""
 
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, Self
 
-from gensim.models import KeyedVectors
+import torch
 from tqdm import tqdm
 
-from grader.decisions import Calibration
-from grader.judging import Judge
-from grader.key_points import derive_key_points
+from grader.inference.features import Lexicon
+from grader.inference.pipeline import Pipeline
+from grader.inference.verdicts import Engine
 from grader.models.base import base_tokenizer, base_weights
-from grader.models.folder import SHIPPED, load_model
-from grader.models.running import CpuRunner, Runner, choose_device
+from grader.models.folder import SHIPPED, Checkpoint, load_model
+from grader.models.running import Runner, choose_device, runner_on
 from grader.models.saca import EMBEDDINGS
-from grader.reading import Lexicon
-from grader.schema import Alignment, Answer, PointResult, Question, Result
-from grader.text.spelling import frequency
+from grader.rubric.key_information import WordVectors
+from grader.rubric.reader import RubricReader
+from grader.schema import Alignment, Answer, PointResult, Question, Reference, Result, Rubric
+from grader.text.spelling import frequency, zipf
 
-_QUESTIONS_KEPT = 32
+_QUESTIONS_KEPT, _READINGS_KEPT = 32, 1024
 
 
 class Grader:
     """Safe to share between threads. Work on a question is kept for its next answers."""
 
-    def __init__(self, runner: Runner, lexicon: Lexicon, calibration: Calibration, version: str) -> None:
-        self._runner, self._lexicon, self._calibration = runner, lexicon, calibration
-        self.version = version
-        self.device = str(runner.device)
-        self.batch_size = runner.chunk
+    def __init__(self, engine: Engine, reader: Callable[[], RubricReader]) -> None:
+        self._engine, self._reader = engine, cache(reader)
+        self.version = engine.version
+        self.device = str(engine.runner.device)
+        self.batch_size = engine.runner.chunk
         """How many answers to give `grade` at once to keep the device busy."""
-        self._judges = lru_cache(_QUESTIONS_KEPT)(self._prepare)
+        self._pipelines = lru_cache(_QUESTIONS_KEPT)(self._prepare)
+        self._derived = lru_cache(_READINGS_KEPT)(self._derive)
 
     @classmethod
     def load(
-        cls, model_dir: str | Path | None = None, device: str | None = None, word_vectors: KeyedVectors | None = None
+        cls, model_dir: str | Path | None = None, device: str | None = None, word_vectors: WordVectors | None = None
     ) -> Self:
         """Loads the shipped model, or a folder made by `keymark train`. The first load downloads the base encoder.
 
         `device` defaults to KEYMARK_DEVICE, else CUDA when present. `word_vectors` rank the key information.
         """
         target = choose_device(device)
-        stored = load_model(Path(model_dir or SHIPPED))
-        architecture = stored.card.architecture
-        base = base_weights(architecture)
-        runner = CpuRunner(stored, base) if target.type == "cpu" else Runner(stored, base, target)
-        lexicon = Lexicon(base_tokenizer(architecture), base[EMBEDDINGS], word_vectors)
-        frequency("")  # loads the dictionary, which the first answer would otherwise wait for
-        return cls(runner, lexicon, stored.card.calibration, stored.version)
+        checkpoint = load_model(Path(model_dir or SHIPPED))
+        runner, lexicon = _run_on(target, checkpoint)
+
+        def reader() -> RubricReader:
+            shipped = load_model(SHIPPED)
+            own, words = (runner, lexicon) if checkpoint.shares_lower_half(shipped) else _run_on(target, shipped)
+            return RubricReader.load(words.tokenizer, own.halfway_states)
+
+        frequency(""), zipf("")  # loads the dictionaries, which the first answer would otherwise wait for
+        lexicon = replace(lexicon, word_vectors=word_vectors)
+        return cls(Engine(runner, lexicon, checkpoint.config.calibration, checkpoint.version), reader)
 
     def grade(
         self,
@@ -60,32 +67,43 @@ class Grader:
         if isinstance(answers, str | Mapping):
             raise TypeError("`answers` is a list; put a single answer in one")
         given = [Answer(text=each) if isinstance(each, str) else Answer.model_validate(each) for each in answers]
-        judge, step = self._judge(question), self.batch_size
+        pipeline, step = self._pipeline(question), self.batch_size
         results: list[Result] = []
         with tqdm(total=len(given), desc="Marking", unit="answer", disable=not progress) as bar:
             for start in range(0, len(given), step):
-                results += judge.mark(given[start : start + step])
+                results += pipeline.mark(given[start : start + step])
                 bar.update(len(results) - bar.n)
         return results
 
     def read(self, question: Question | Mapping[str, Any]) -> Question:
         """The question with its bare model answers read into `derived`. Store that, and its marking stays put."""
         asked = Question.model_validate(question)
-        return asked if asked.rubrics else asked.model_copy(update={"derived": derive_key_points(asked)})
+        if asked.rubrics:
+            return asked
+        return asked.model_copy(update={"derived": self._derived(asked.question, tuple(asked.references))})
 
     def propose(self, question: Question | Mapping[str, Any]) -> list[list[PointResult]]:
         """Each rubric's key points, with their key terms and worth, as they stand before any answer."""
-        return self._judge(question).propose()
+        return self._pipeline(question).propose()
 
     def align(self, question: Question | Mapping[str, Any], text: str) -> list[Alignment]:
         """The attention between the answer and each key point of its result, for a heat map."""
-        return self._judge(question).align(Answer(text=text))
+        return self._pipeline(question).align(Answer(text=text))
 
-    def _judge(self, question: Question | Mapping[str, Any]) -> Judge:
-        return self._judges(self.read(question).model_dump_json())
+    def _pipeline(self, question: Question | Mapping[str, Any]) -> Pipeline:
+        return self._pipelines(self.read(question).model_dump_json())
 
-    def _prepare(self, question_json: str) -> Judge:
+    def _prepare(self, question_json: str) -> Pipeline:
         question = Question.model_validate_json(question_json)
         if question.examples:
-            return self._judge(question.model_copy(update={"examples": []})).taught(question)
-        return Judge(question, self._runner, self._lexicon, self._calibration, self.version)
+            return self._pipeline(question.model_copy(update={"examples": []})).taught(question)
+        return Pipeline(question, self._engine)
+
+    def _derive(self, question: str, references: tuple[Reference, ...]) -> list[Rubric]:
+        return self._reader().read(Question(question=question, references=list(references)))
+
+
+def _run_on(device: torch.device, checkpoint: Checkpoint) -> tuple[Runner, Lexicon]:
+    architecture = checkpoint.config.architecture
+    base = base_weights(architecture)
+    return runner_on(device, checkpoint, base), Lexicon(base_tokenizer(architecture), base[EMBEDDINGS])

@@ -59,6 +59,12 @@ class KeyPoint(Record):
     all_or_nothing: bool = False
     """Made only in part, it earns nothing."""
 
+    @model_validator(mode="after")
+    def _holds_its_key_terms(self) -> Self:
+        if absent := [term for term in self.key_terms if term.lower() not in self.text.lower()]:
+            raise ValueError(f"the key term {absent[0]!r} is not in the key point's text")
+        return self
+
 
 class Misconception(Record):
     """A known wrong idea. Stating it changes no mark; it is reported, so that its feedback can be shown."""
@@ -142,7 +148,7 @@ class Question(Record):
     key_points: list[KeyPoint] = Field(default=[], max_length=MAX_KEY_POINTS)
     groups: list[Group] = []
     ordered: bool = False
-    """The key points must come in their order."""
+    """The key points must come in their order. One that is out of place is contradicted, and then none earns."""
     all_or_nothing: bool = False
     """Anything short of full marks earns nothing."""
     derived: list[Rubric] = Field(default=[], max_length=MAX_REFERENCES)

@@ -52,7 +52,7 @@ def tally(rubric: Rubric, statuses: Sequence[Status]) -> tuple[float, list[Share
             complete = False
         for index in best[needed:]:
             credits[index] = 0.0
-    if rubric.all_or_nothing and not complete:
+    if not complete and (rubric.all_or_nothing or (rubric.ordered and "contradicted" in statuses)):
         credits = [0.0] * len(points)
     shares = [
         Share(weight / total, credits[index] * weight / total, index not in spare)

@@ -10,18 +10,19 @@ import torch
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from grader import Grader, content_stems, read_table, split_words
+from benchmarks.splits import overlaps
+from grader import Grader, read_table
 from grader.cli import grade_in_order
 from grader.datasets import Dataset, read_split
+from grader.inference.features import Lexicon
 from grader.models.base import base_tokenizer, base_weights
 from grader.models.folder import SHIPPED, load_model
+from grader.models.likelihood import Layout
 from grader.models.running import choose_device
 from grader.models.saca import EMBEDDINGS, SacaKi
-from grader.outcomes import Layout
 from grader.papers import NAMES
 from grader.papers.base import Settings
 from grader.papers.training import train_paper_model
-from grader.reading import Lexicon
 from grader.training.points import prepare
 from grader.training.recipe import ADAPTING, predict, train_model
 from grader.training.sources import as_corpus
@@ -84,27 +85,13 @@ class Run:
         return [result.score or 0 if self.scored else str(result.label) for result in results]
 
 
-def _overlaps(data: Dataset) -> list[list[float]]:
-    """Stems shared with the best reference, as a share of each side's, with and without the question's own."""
-    rows = []
-    for answer in data.answers:
-        question, said = data.questions[answer.question_id], content_stems(split_words(answer.text))
-        references = [content_stems(split_words(reference.text)) for reference in question.references]
-        row = [len(said) / 10]
-        for given in (set(), content_stems(split_words(question.question))):
-            row.append(max(len(said & each - given) / max(1, len(each - given)) for each in references))
-            row.append(max(len(said & each - given) / max(1, len(said - given)) for each in references))
-        rows.append(row)
-    return rows
-
-
 def _baseline(bench: Bench, run: Run, estimator: Any) -> Predictions:
     """For labels it is fitted twice, and the predictions of the 2-way fit are kept under "2way"."""
     training = bench.split(run.corpus, "train")
 
     def fitted(truth: list) -> Predictions:
-        estimator.fit(_overlaps(training), truth)
-        return bench.on_tests(run, lambda data: estimator.predict(_overlaps(data)).tolist())
+        estimator.fit(overlaps(training), truth)
+        return bench.on_tests(run, lambda data: estimator.predict(overlaps(data)).tolist())
 
     truth = run.truth(training)
     two_way = [label if label == "correct" else "incorrect" for label in truth]
@@ -139,7 +126,7 @@ def adapted(bench: Bench, run: Run, _seed: int) -> Predictions:
     start, folder = load_model(SHIPPED), bench.work / f"adapted to {run.corpus}".replace(" ", "-")
     if not (folder / "model.json").exists():
         corpus = as_corpus(run.corpus, bench.split(run.corpus, "train"))
-        train_model([corpus], folder, start.card.architecture, ADAPTING, start)
+        train_model([corpus], folder, start.config.architecture, ADAPTING, start)
     return _with_key_points(bench, run, folder)
 
 
@@ -148,24 +135,24 @@ def _with_key_points(bench: Bench, run: Run, folder: Path) -> Predictions:
     found = bench.on_tests(run, lambda data: run.marks(grader, data))
     torch.set_num_threads(threads)
     if run.scored:
-        training, expected = bench.split(run.corpus, "train"), _expected_scores(folder)
+        training, expected = bench.split(run.corpus, "train"), _expected_scores(folder, grader)
         line = Ridge().fit(expected(training), run.truth(training))
         found["expected"] = line.predict(expected(bench.split(run.corpus, "test"))).clip(0, 1).tolist()
     return found
 
 
-def _expected_scores(folder: Path) -> Callable[[Dataset], list[list[float]]]:
-    """The score with each key point counted by its chance of being covered, where students get all or nothing."""
+def _expected_scores(folder: Path, grader: Grader) -> Callable[[Dataset], list[list[float]]]:
+    """The score with each key point counted by its expected credit, where students get all, half or nothing."""
     stored = load_model(folder)
-    base = base_weights(stored.card.architecture)
-    network = SacaKi(stored.card.architecture, base).to(choose_device()).eval()
+    base = base_weights(stored.config.architecture)
+    network = SacaKi(stored.config.architecture, base).to(choose_device()).eval()
     network.load_state_dict(stored.weights)
-    lexicon = Lexicon(base_tokenizer(stored.card.architecture), base[EMBEDDINGS])
+    lexicon = Lexicon(base_tokenizer(stored.config.architecture), base[EMBEDDINGS])
 
     def expected(data: Dataset) -> list[list[float]]:
         rows = []
-        for each in predict(network, prepare(as_corpus("", data).samples, lexicon)):
-            verdicts = stored.card.calibration.scale(each.logits, each.rubrics).softmax(1)
+        for each in predict(network, prepare(as_corpus("", data).with_rubrics(grader.read).samples, lexicon)):
+            verdicts = stored.config.calibration.scale(each.logits, each.rubrics).softmax(1)
             rows.append(Layout([each.rubrics]).odds(verdicts).score.tolist())
         return rows
 

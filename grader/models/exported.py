@@ -13,11 +13,11 @@ from filelock import FileLock
 from huggingface_hub import cached_assets_path
 from torch import Tensor, nn
 
-from grader.models.encoder import HEADS, LAYERS, WIDTH, Adapted, Encoder
+from grader.models.encoder import Encoder, LoRALinear
 from grader.models.quantized import Quantized
 
-_INPUTS = {"embedded": {1: "tokens"}, "positions": {1: "keys"}, "blocks": {1: "keys"}, "memory": {4: "remembered"}}
-_OUTPUTS = {"states": {1: "tokens"}, "keys_and_values": {4: "tokens"}}
+_INPUTS = {"embedded": {1: "tokens"}, "positions": {1: "keys"}, "blocks": {1: "keys"}, "kv_cache": {4: "prefix"}}
+_OUTPUTS = {"states": {1: "tokens"}, "keys_and_values": {4: "tokens"}, "halfway": {1: "tokens"}}
 
 
 class ExportedEncoder(nn.Module):
@@ -52,16 +52,16 @@ def cores() -> int:
 def export(encoder: Encoder, path: Path) -> None:
     for layer in encoder.layers:
         for name, part in layer.named_children():
-            if isinstance(part, Adapted):
+            if isinstance(part, LoRALinear):
                 setattr(layer, name, Quantized(part.weight, part.bias))
-    tokens, remembered = 5, 3
-    keys = torch.arange(tokens + remembered)[None]
-    memory = torch.zeros(LAYERS, 2, 1, HEADS, remembered, WIDTH // HEADS)
+    tokens, prefix = 5, 3
+    keys = torch.arange(tokens + prefix)[None]
+    embedded = torch.zeros(1, tokens, encoder.shape.width)
     partial = path.with_suffix(".partial")
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             encoder,
-            (torch.zeros(1, tokens, WIDTH), keys, keys * 0, memory),
+            (embedded, keys, keys * 0, encoder.shape.empty_cache(embedded, prefix)),
             partial,
             dynamo=False,  # tracing takes seconds, where the newer exporter takes most of a minute
             opset_version=20,

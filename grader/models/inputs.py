@@ -1,7 +1,7 @@
 """The network's input: passages of tokens and words, and padded batches of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import pairwise
 from typing import Self
 
@@ -13,6 +13,7 @@ from torch import Tensor
 from grader.models.encoder import ANSWER, PADDING
 
 CLS, SEP = 1, 2
+_POINT_TOKENS = 400
 WORD_FEATURES = 4
 """Per word: its weight as key information, whether it is a content word, is in the question, is a number."""
 
@@ -36,13 +37,21 @@ class Item:
     question: tuple[int, ...]
     answer: Passage
     points: Sequence[Passage]
-    rubrics: Sequence[int]
-    """The rubric that each key point belongs to."""
-    derived: bool
 
     @property
     def size(self) -> int:
         return sum(len(passage.tokens) + 2 for passage in [self.answer, *self.points])
+
+    def passes(self) -> list[Self]:
+        """With a long rubric's points shared out, so that cost grows with its length and not with the square."""
+        shares, room = list[list[Passage]](), 0
+        for point in self.points:
+            if not shares or len(point.tokens) + 2 > room:
+                shares.append([])
+                room = _POINT_TOKENS
+            shares[-1].append(point)
+            room -= len(point.tokens) + 2
+        return [replace(self, points=share) for share in shares]
 
 
 def pad(rows: Sequence[Sequence[int] | NDArray[np.integer]], fill: int = 0) -> Tensor:
@@ -71,8 +80,6 @@ class Batch:
     point_words: Tensor  # (points, longest)
     point_answer: Tensor  # (points,)
     point_start: Tensor  # (points,), where its [CLS] stands in `tokens`
-    point_rubric: Tensor  # (points,), the number of its rubric's first point
-    derived: Tensor  # (points,)
 
     def to(self, device: torch.device) -> Self:
         return type(self)(*(getattr(self, field.name).to(device, non_blocking=True) for field in fields(self)))
@@ -84,10 +91,10 @@ def collate(items: Sequence[Item]) -> Batch:
     sentences: list[range] = []
     answer_words: list[range] = []
     point_words: list[range] = []
-    points: list[tuple[int, int, int, bool]] = []
+    points: list[tuple[int, int]] = []
     first_word = 1
     for row, item in enumerate(items):
-        columns, start, first_point = [], 0, len(points)
+        columns, start = [], 0
         for block, passage in enumerate([item.answer, *item.points]):
             length, words = len(passage.tokens), range(first_word, first_word + len(passage.stems))
             part = np.zeros((4, length + 2), np.int64)
@@ -101,7 +108,7 @@ def collate(items: Sequence[Item]) -> Batch:
             sentences += [words[low:high] for low, high in pairwise([*passage.sentence_starts, len(words)])]
             (answer_words if block == ANSWER else point_words).append(words)
             if block != ANSWER:
-                points.append((row, start, first_point + item.rubrics.index(item.rubrics[block - 1]), item.derived))
+                points.append((row, start))
             start, first_word = start + length + 2, words.stop
         for rows, values in zip((tokens, positions, blocks, token_words), np.hstack(columns), strict=True):
             rows.append(values)

@@ -6,11 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from grader.errors import InputError
-from grader.models.encoder import Adapted, Encoder
+from grader.models.encoder import Encoder, LoRALinear
 from grader.models.exported import ExportedEncoder, cores
-from grader.models.folder import Stored
+from grader.models.folder import Checkpoint
 from grader.models.inputs import Item, collate
 from grader.models.saca import Output, SacaKi
 
@@ -29,21 +30,38 @@ def choose_device(name: str | None = None) -> torch.device:
 
 def _merged(module: nn.Module) -> None:
     for part in module.eval().requires_grad_(False).modules():
-        if isinstance(part, Adapted):
+        if isinstance(part, LoRALinear):
             part.merge()
 
 
-def _encoder(stored: Stored, base: Mapping[str, Tensor]) -> Encoder:
-    encoder = Encoder(base, stored.card.architecture.rank, stored.card.architecture.tuned_layers)
+def merged_encoder(checkpoint: Checkpoint, base: Mapping[str, Tensor]) -> Encoder:
+    encoder = Encoder(base, checkpoint.config.architecture.rank, checkpoint.config.architecture.tuned_layers)
     encoder.load_state_dict(
         {
             name.removeprefix("encoder."): weight
-            for name, weight in stored.weights.items()
+            for name, weight in checkpoint.weights.items()
             if name.startswith("encoder.")
         }
     )
     _merged(encoder)
     return encoder
+
+
+def _joined(passes: Sequence[Output]) -> Output:
+    """One answer's outputs for several shares of the points. What is about the whole answer is averaged."""
+    if len(passes) == 1:
+        return passes[0]
+    columns = zip(Output._fields, zip(*passes, strict=True), strict=True)
+    return Output(
+        *(
+            torch.stack(parts).mean(0)
+            if name in ("flags", "embedding")
+            else torch.cat(parts)
+            if name == "key_share"
+            else pad_sequence([row for part in parts for row in part], batch_first=True)
+            for name, parts in columns
+        )
+    )
 
 
 class Runner:
@@ -56,28 +74,39 @@ class Runner:
     """How many answers it likes to be given at once."""
 
     def __init__(
-        self, stored: Stored, base: Mapping[str, Tensor], device: torch.device, encoder: nn.Module | None = None
+        self, checkpoint: Checkpoint, base: Mapping[str, Tensor], device: torch.device, encoder: nn.Module | None = None
     ) -> None:
         self.device = device
         self._batch_tokens = 32_768
-        self._network = SacaKi(stored.card.architecture, base, nn.Identity())
+        self._network = SacaKi(checkpoint.config.architecture, base, nn.Identity())
         self._network.load_state_dict(
-            {name: weight for name, weight in stored.weights.items() if not name.startswith("encoder.")}
+            {name: weight for name, weight in checkpoint.weights.items() if not name.startswith("encoder.")}
         )
-        self._network.encoder = encoder or _encoder(stored, base)
+        self._network.encoder = encoder or merged_encoder(checkpoint, base)
         _merged(self._network.to(device))
 
-    def remember(self, item: Item) -> Tensor:
-        return self._network.remember(collate([item]).to(self.device))
+    def encode_prefix(self, item: Item) -> Tensor:
+        return self._network.encode_prefix(collate([item]).to(self.device))
 
-    def run(self, items: Sequence[Item], memory: Tensor) -> list[Output]:
-        """One output for each item. All are answers to the question in `memory`."""
+    def halfway_states(self, tokens: Sequence[int]) -> Tensor:
+        """(tokens, width): a lone text's states after the lower half of the encoder."""
+        network = self._network
+        embedded = network.embeddings[torch.tensor([tokens], device=self.device)].float()
+        positions = torch.arange(len(tokens), device=self.device)[None]
+        return network.encoder(embedded, positions, positions * 0, network.shape.empty_cache(embedded))[2][0].cpu()
+
+    def run(self, items: Sequence[Item], kv_cache: Tensor) -> list[Output]:
+        """One output for each item. All are answers to the question in `kv_cache`, against the same points."""
+        by_pass = zip(*(item.passes() for item in items), strict=True)
+        return [_joined(parts) for parts in zip(*(self._run_all(each, kv_cache) for each in by_pass), strict=True)]
+
+    def _run_all(self, items: Sequence[Item], kv_cache: Tensor) -> list[Output]:
         waiting = sorted(range(len(items)), key=lambda index: -items[index].size)
         outputs: dict[int, Output] = {}
         while waiting:
             batch = waiting[: max(1, self._batch_tokens // items[waiting[0]].size)]
             try:
-                outputs.update(zip(batch, self._run([items[index] for index in batch], memory), strict=True))
+                outputs.update(zip(batch, self._run([items[index] for index in batch], kv_cache), strict=True))
                 del waiting[: len(batch)]
             except torch.OutOfMemoryError:
                 if len(batch) == 1:
@@ -85,8 +114,8 @@ class Runner:
                 self._batch_tokens = len(batch) * items[batch[0]].size // 2
         return [outputs[index] for index in range(len(items))]
 
-    def _run(self, items: Sequence[Item], memory: Tensor) -> Iterator[Output]:
-        whole = Output(*(part.cpu() for part in self._network(collate(items).to(self.device), memory)))
+    def _run(self, items: Sequence[Item], kv_cache: Tensor) -> Iterator[Output]:
+        whole = Output(*(part.cpu() for part in self._network(collate(items).to(self.device), kv_cache)))
         for row, item in enumerate(items):
             points, words = slice(row * len(item.points), (row + 1) * len(item.points)), len(item.answer.stems)
             yield Output(
@@ -94,9 +123,10 @@ class Runner:
                 whole.evidence[points, :words],
                 whole.flags[row : row + 1],
                 whole.alignment[points, :, :words],
-                whole.likeness[points],
+                whole.similarity[points],
+                whole.key_share[points],
                 whole.summary[points],
-                whole.gist[row : row + 1],
+                whole.embedding[row : row + 1],
             )
 
 
@@ -105,12 +135,19 @@ class CpuRunner(Runner):
 
     chunk = 32
 
-    def __init__(self, stored: Stored, base: Mapping[str, Tensor]) -> None:
+    def __init__(self, checkpoint: Checkpoint, base: Mapping[str, Tensor]) -> None:
         super().__init__(
-            stored, base, torch.device("cpu"), ExportedEncoder(stored.weights_version, lambda: _encoder(stored, base))
+            checkpoint,
+            base,
+            torch.device("cpu"),
+            ExportedEncoder(checkpoint.weights_version, lambda: merged_encoder(checkpoint, base)),
         )
         self._pool = ThreadPoolExecutor(cores(), "marking")
         torch.set_num_threads(1)  # torch's share is small, and its idle threads would spin against the encoder's
 
-    def run(self, items: Sequence[Item], memory: Tensor) -> list[Output]:
-        return list(self._pool.map(lambda item: next(self._run([item], memory)), items))
+    def _run_all(self, items: Sequence[Item], kv_cache: Tensor) -> list[Output]:
+        return list(self._pool.map(lambda item: next(self._run([item], kv_cache)), items))
+
+
+def runner_on(device: torch.device, checkpoint: Checkpoint, base: Mapping[str, Tensor]) -> Runner:
+    return CpuRunner(checkpoint, base) if device.type == "cpu" else Runner(checkpoint, base, device)

@@ -12,14 +12,15 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from grader.models.encoder import ANSWER, WIDTH, Encoder, adapted, no_memory
+from grader.models.encoder import ANSWER, Encoder, lora_linear, shape_of
 from grader.models.inputs import WORD_FEATURES, Batch
 from grader.models.layers import StructuredAttention, feed_forward, masked_max, mean_by, weighted_mean
 from grader.models.trees import NEVER
 
 COVERED, PARTLY, MISSING, CONTRADICTED = range(4)
-"""The verdicts. `PARTLY` is on the right lines but earns nothing; students see it as missing."""
+"""The verdicts."""
 NON_DOMAIN, EXTRA_CLAIM = range(2)
+_GATED = (1.0, 0.5, 0.0, 0.0)
 EMBEDDINGS = "deberta.embeddings.word_embeddings.weight"
 
 
@@ -40,9 +41,10 @@ class Output(NamedTuple):
     evidence: Tensor  # (points, answer words) logits that a word bears on the point
     flags: Tensor  # (answers, 2) logits
     alignment: Tensor  # (points, point words, answer words), each row summing to 1
-    likeness: Tensor  # (points, point words), the cosine of the nearest answer word, out of context
+    similarity: Tensor  # (points, point words), the cosine of the nearest answer word, out of context
+    key_share: Tensor  # (points,), how much of the key information the answer expresses
     summary: Tensor  # (points, features), what the classifier saw
-    gist: Tensor  # (answers, features), the mean of the answer's token states
+    embedding: Tensor  # (answers, features), the mean of the answer's token states
 
 
 class SacaKi(nn.Module):
@@ -51,34 +53,41 @@ class SacaKi(nn.Module):
     ) -> None:
         super().__init__()
         self.architecture = architecture
-        width, dropout = architecture.width, architecture.dropout
+        self.shape = shape_of(base)
+        hidden, width, dropout = self.shape.width, architecture.width, architecture.dropout
         self.embeddings = nn.Buffer(base[EMBEDDINGS], persistent=False)
         self.encoder = encoder or Encoder(base, architecture.rank, architecture.tuned_layers)
-        self.pool = adapted(base, ["pooler.dense"], architecture.rank)
-        self.embed = feed_forward(WIDTH + WORD_FEATURES, width, dropout=dropout)
+        self.pool = lora_linear(base, ["pooler.dense"], architecture.rank)
+        self.embed = feed_forward(hidden + WORD_FEATURES, width, dropout=dropout)
         self.structure = StructuredAttention(width) if architecture.structured_attention else None
         self.encode = feed_forward(2 * width, width, dropout=dropout)
         self.attend = nn.Linear(width, width)  # F
         self.lexical = nn.Parameter(torch.tensor([2.0, 4.0]))
         self.compare = feed_forward(4 * width + 2, width, width, dropout=dropout)  # G
         self.point_to = nn.Linear(width, 1)
+        self.express = nn.Linear(width + 2, 1)
         self.encode_key = feed_forward(2 * width + 7, width, dropout=dropout)
-        self.join = feed_forward(WIDTH + 5 * width + 3, 2 * width, dropout=dropout)  # Q
-        self.settle = feed_forward(4 * width, 2 * width, width, dropout=dropout)
-        self.classify = nn.Linear(width + WIDTH, 4)  # H
-        self.flag = nn.Sequential(feed_forward(WIDTH + 4 * width, width, dropout=dropout), nn.Linear(width, 2))
+        self.join = feed_forward(hidden + 5 * width + 2, 2 * width, dropout=dropout)  # Q
+        self.settle = feed_forward(2 * width, 2 * width, width, dropout=dropout)
+        self.classify = nn.Linear(width + hidden, 4)  # H
+        self.flag = nn.Sequential(feed_forward(hidden + 4 * width, width, dropout=dropout), nn.Linear(width, 2))
         with torch.no_grad():  # start from the encoder's own entailment, neutral and contradiction
             self.classify.weight[:, width:] = base["classifier.weight"][[0, 1, 1, 2]] / 2
+            self.express.weight[:, -2:] = 0.5  # and from the words' own likeness
 
     @torch.no_grad()
-    def remember(self, batch: Batch) -> Tensor:
+    def encode_prefix(self, batch: Batch) -> Tensor:
         """Reads the questions. The result serves every answer to them."""
         embedded = self.embeddings[batch.questions].float()
-        return self.encoder(embedded, batch.question_positions, batch.question_blocks, no_memory(embedded))[1]
+        return self.encoder(
+            embedded, batch.question_positions, batch.question_blocks, self.shape.empty_cache(embedded)
+        )[1]
 
-    def forward(self, batch: Batch, memory: Tensor) -> Output:
+    def forward(self, batch: Batch, kv_cache: Tensor) -> Output:
         embedded = self.embeddings[batch.tokens].float()
-        states = self.encoder(embedded, batch.positions, batch.blocks, memory.index_select(2, batch.answer_question))[0]
+        states = self.encoder(embedded, batch.positions, batch.blocks, kv_cache.index_select(2, batch.answer_question))[
+            0
+        ]
         with torch.autocast(states.device.type, enabled=False):
             return self._judge(batch, embedded, states.float())
 
@@ -134,16 +143,21 @@ class SacaKi(nn.Module):
         )
 
         pooled = functional.gelu(self.pool(states[batch.point_answer, batch.point_start]))
-        sizes = torch.stack([in_point.sum(1).log() - 2, in_answer.sum(1).log() - 2.5, batch.derived], 1)
+        sizes = torch.stack([in_point.sum(1).log() - 2, in_answer.sum(1).log() - 2.5], 1)
         joined = self.join(torch.cat([pooled, *aggregated, key_vector, sizes], 1))
-        # Points cut from one model answer are read together, as some only elaborate others. A teacher's stand alone.
-        siblings = mean_by(joined, batch.point_rubric, len(joined))[batch.point_rubric] * batch.derived[:, None]
-        summary = self.settle(torch.cat([joined, siblings], 1))
+        summary = self.settle(joined)
         verdicts = self.classify(torch.cat([summary, pooled], 1))
+        # A gate: the less of its key information that the answer expresses, in any wording, the less a point can earn.
+        expressed = self.express(torch.cat([point_compared, 4 * point_matches], -1)).sigmoid()
+        key_share = weighted_mean(expressed, key)[:, 0].clamp(1e-4, 1 - 1e-4)
+        if self.architecture.key_information:
+            verdicts = verdicts + key_share.log()[:, None] * verdicts.new_tensor(_GATED)
 
         flags = self._flags(batch, states, words, joined, evidence)
-        gist = weighted_mean(states, (batch.blocks[:, -states.shape[1] :] == ANSWER).float())
-        return Output(verdicts, evidence, flags, alignment * pairs, point_matches[..., 1], summary, gist)
+        embedding = weighted_mean(states, (batch.blocks[:, -states.shape[1] :] == ANSWER).float())
+        return Output(
+            verdicts, evidence, flags, alignment * pairs, point_matches[..., 1], key_share, summary, embedding
+        )
 
     def _compare(self, words: Tensor, aligned: Tensor, matches: Tensor) -> Tensor:
         return self.compare(torch.cat([words, aligned, words - aligned, words * aligned, matches], -1))

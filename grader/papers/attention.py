@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
+from grader.inference.features import LONGEST_SENTENCE
 from grader.models.inputs import pad
 from grader.models.layers import StructuredAttention, feed_forward
 from grader.models.trees import NEVER
 from grader.papers.base import LABELS, Card, Classifier, Pair, lowered
 from grader.papers.vectors import Embedding
-from grader.reading import LONGEST_SENTENCE
 from grader.text.words import Word, sentences
 from grader.training.loop import mixed_precision
 

@@ -10,7 +10,7 @@ import torch
 from gensim.models import KeyedVectors
 
 from grader.errors import InputError
-from grader.key_information import rank_words
+from grader.inference.features import some_words
 from grader.models.folder import read_folder, save_model
 from grader.models.running import choose_device
 from grader.papers import NAMES
@@ -22,7 +22,7 @@ from grader.papers.density import Complex
 from grader.papers.paragraphs import ParagraphVectors, SentenceEncoder, WordSum
 from grader.papers.recurrent import Elmo, InferSent, SkipThought
 from grader.papers.vectors import Embedding, load_vectors
-from grader.reading import some_words
+from grader.rubric.key_information import rank_words
 from grader.schema import MAX_ANSWER_CHARS, Answer, Label, Question, Result
 from grader.text.words import content_stems, split_words
 

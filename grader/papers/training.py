@@ -15,13 +15,13 @@ from torch import nn
 
 from grader.errors import InputError
 from grader.evaluation import weighted_f1
+from grader.inference.features import some_words
 from grader.papers import NAMES
 from grader.papers.base import SCORES, Card, Pair, Settings, lowered, nearest_label
 from grader.papers.batching import plan
 from grader.papers.marking import PaperGrader
 from grader.papers.paragraphs import Paragraphs
 from grader.papers.vectors import load_vectors
-from grader.reading import some_words
 from grader.schema import MAX_ANSWER_CHARS
 from grader.text.spelling import frequency
 from grader.training.augment import whole_mark

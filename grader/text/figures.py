@@ -1,66 +1,72 @@
-"""Checks the quantities in an answer against those in the key points."""
+"""Compares the quantities in an answer with those in the key points."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from grader.schema import KeyPoint
-from grader.text.quantities import Quantity, find_quantities
-from grader.text.words import Word, split_words
+from grader.text.normalization import normalize
+from grader.text.quantities import Quantity, find_quantities, quantity_readings
+from grader.text.words import Rewording
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """What an answer's quantities say of one key point."""
+
+    wrong_value: bool = False
+    measured: bool = False
+    """The wrong value has a unit, so it is hardly a number that was only mentioned in passing."""
+    lacks_unit: bool = False
 
 
 class Figures:
-    """The quantities in a question's key points, to check an answer's against."""
-
     def __init__(self, points: Sequence[KeyPoint], question: str, references: Sequence[str]) -> None:
-        self._points = [(point.text, _wanted(point)) for point in points]
-        self._any = any(quantities for _, quantities in self._points)
-        self._given = find_quantities(question) if self._any else []
-        self._expected = [each for text in references if self._any for each in find_quantities(text)]
-        self._expected += [each for _, quantities in self._points for each in quantities]
+        self._texts = [normalize(point.text).text for point in points]
+        self._wanted = [_wanted(text, point.tolerance) for text, point in zip(self._texts, points, strict=True)]
+        self._any = any(self._wanted)
+        given = find_quantities(question) if self._any else []
+        self._asked = [
+            [each for each in wanted if (each.in_digits or each.unit) and not any(map(each.equals, given))]
+            for wanted in self._wanted
+        ]
+        self._expected = given + [each for text in references if self._any for each in find_quantities(text)]
+        self._expected += [each for wanted in self._wanted for each in wanted]
 
-    def read(self, text: str, words: Sequence[Word]) -> tuple[list[Word], list[Quantity | None]]:
-        """The words with equal quantities put in the key point's form; and per point, a wrong value given for it."""
-        stated = find_quantities(text) if self._any else []
-        words = list(words)
-        for quantity in stated:
-            if wording := self._wording(quantity):
-                words = _reworded(words, quantity.start, *wording)
-        strays = [each for each in stated if not any(map(each.equals, self._given + self._expected))]
-        return words, [self._wrong_value(wanted, stated, strays) for _, wanted in self._points]
+    def read(self, text: str) -> tuple[list[Rewording], list[Comparison]]:
+        """The answer's right quantities as the key points write them, and a comparison for each point."""
+        stated = quantity_readings(text) if self._any else []
+        rewordings = [found for readings in stated if (found := self._rewording(readings))]
+        every = [each for readings in stated for each in readings]
+        strays = [
+            readings[0]
+            for readings in stated
+            if not any(each.equals(other) for each in readings for other in self._expected)
+        ]
+        return rewordings, [_compare(asked, every, strays) for asked in self._asked]
 
-    def _wording(self, stated: Quantity) -> tuple[int, str] | None:
-        for text, quantities in self._points:
-            for wanted in filter(stated.equals, quantities):
-                if None in (stated.unit, wanted.unit) and "percent" not in (stated.unit, wanted.unit):
-                    return stated.number_end, text[wanted.start : wanted.number_end]
-                return stated.end, text[wanted.start : wanted.end]
-        return None
-
-    def _wrong_value(self, wanted: list[Quantity], stated: list[Quantity], strays: list[Quantity]) -> Quantity | None:
-        asked = [each for each in wanted if (each.in_digits or each.unit) and not any(map(each.equals, self._given))]
-        # With one of a point's values right, the others may be its working or an example.
-        if any(other.equals(each) for each in asked for other in stated):
-            return None
-        for each in asked:
-            for stray in strays:
-                alike = bool(each.unit) == bool(stray.unit) and each.measures_same_thing(stray)
-                if alike and (stray.in_digits or stray.unit):
-                    return stray
+    def _rewording(self, readings: Sequence[Quantity]) -> Rewording | None:
+        for text, quantities in zip(self._texts, self._wanted, strict=True):
+            for stated in readings:
+                for wanted in filter(stated.equals, quantities):
+                    if None in (stated.unit, wanted.unit) and "percent" not in (stated.unit, wanted.unit):
+                        return Rewording(stated.start, stated.number_end, text[wanted.start : wanted.number_end])
+                    return Rewording(stated.start, stated.end, text[wanted.start : wanted.end])
         return None
 
 
-def _wanted(point: KeyPoint) -> list[Quantity]:
-    quantities = find_quantities(point.text)
-    return [*(replace(first, tolerance=point.tolerance) for first in quantities[:1]), *quantities[1:]]
+def _wanted(text: str, tolerance: float | None) -> list[Quantity]:
+    quantities = find_quantities(text)
+    return [*(replace(first, tolerance=tolerance) for first in quantities[:1]), *quantities[1:]]
 
 
-def _reworded(words: list[Word], start: int, end: int, wording: str) -> list[Word]:
-    inside = [index for index, word in enumerate(words) if word.start < end and word.end > start]
-    new = [replace(word, start=start, end=end) for word in split_words(wording)]
-    if not inside or not new:
-        return words
-    first = words[inside[0]]
-    if first.start < start or words[inside[-1]].end > end:
-        return words  # part of a longer word, as in "3rd"
-    new[0] = replace(new[0], gap=first.gap[: len(first.gap) - (first.start - start)] + new[0].gap)
-    return [*words[: inside[0]], *new, *words[inside[-1] + 1 :]]
+def _compare(asked: Sequence[Quantity], stated: Sequence[Quantity], strays: Sequence[Quantity]) -> Comparison:
+    # With one of a point's values right, the others may be its working or an example.
+    if right := [(each, other) for each in asked for other in stated if other.equals(each)]:
+        return Comparison(lacks_unit=all(each.unit and not other.unit for each, other in right))
+    wrong = [
+        stray
+        for each in asked
+        for stray in strays
+        if each.measures_same_thing(stray) and (stray.in_digits or stray.unit) and (each.unit or not stray.unit)
+    ]
+    return Comparison(wrong_value=bool(wrong), measured=any(stray.unit for stray in wrong))

@@ -1,12 +1,15 @@
-"""Numbers with their units, so that "0.5 km" is "500 metres" and is not "500 cm"."""
+"""Numbers with their units in normalized text, so that "0.5 km" is "500 metres" and is not "500 cm"."""
 
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
+from babel.numbers import NumberFormatError, parse_decimal
 from text_to_num import text2num
 
 from grader.text.words import FUNCTION_WORDS
@@ -26,25 +29,27 @@ _NUMERAL = (
     rf"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|{'|'.join(_SCALES)})\b"
 )
 _NUMBER = re.compile(
-    rf"""(?<![\w.^/])(?:
-        (?P<top>[-−]?\d{{1,9}})(?:\s?/\s?|\sout\sof\s)(?P<bottom>[1-9]\d{{0,8}})(?![\d.]\d)
-      | (?P<digits>[-−]?(?:\d{{1,3}}(?:[, ]\d{{3}}(?!\d)){{1,6}}|\d{{1,18}}|(?=\.\d))
-          (?:\.(?P<decimals>\d{{1,18}}))?)(?!\d)
-        (?:(?:e|\s?[x×*]\s?10\s?(?:\^|\*\*)?)(?P<power>[-−+]?\d{{1,2}}|⁻?[⁰¹²³⁴-⁹]{{1,2}}))?
+    rf"""(?<![\w.^/])(?:(?P<sign>-|(?:minus|negative)\s)|(?P<dash>^-\s))?(?:
+        (?P<top>\d{{1,9}})(?:\s?/\s?|\sout\sof\s)(?P<bottom>[1-9]\d{{0,8}})(?!\d|[.,]\d)
+      | (?P<digits>[1-9]\d{{0,2}}(?:[ ']\d{{3}}(?!\d)){{1,6}}(?:[.,]\d{{1,18}})?
+          | (?:\d{{1,18}}|(?=\.\d))(?:[.,]\d{{1,18}}){{0,6}})(?!\d)(?<=\d)
+        (?:(?:e|\s?[x×*·]\s?10\s?(?:\^|\*\*)?\s?\(?)(?P<power>[-+]?\d{{1,2}})\)?|\^(?P<exponent>-?\d{{1,2}})(?!\d))?
         (?:\s(?P<scale>{"|".join(_SCALES)})\b)?
       | (?:(?P<parts>a|{_NUMERAL})[ -]|(?=half))(?P<part>{"|".join(_PARTS)})s?\b(?![ -]li[fv]e)(?:\s(?:of\s)?an?\b)?
       | (?P<words>(?:a\s(?={"|".join(_SCALES)}))?{_NUMERAL}(?:(?:[ -]|(?<=hundred)\sand\s){_NUMERAL}){{0,9}})
     )(?P<and_half>\sand\sa\shalf\b)?""",
     re.VERBOSE | re.IGNORECASE,
 )
-_PLAIN_DIGITS = str.maketrans("−⁻⁰¹²³⁴⁵⁶⁷⁸⁹", "--0123456789", ", ")
-_UNIT_WORD = r"(?:%|°\s?[CF]?|[A-Za-zµμΩ]{1,20})(?:\^-?\d|⁻?[¹²³]|-?[123](?!\d))?"
+_LOCALES = ("en", "en_IN", "de")
+"""Between them: a point or a comma for decimals, with the other grouping thousands or lakhs. The likeliest is first."""
+_UNIT_WORD = r"(?:%|°\s?[CF]?|[A-Za-zμΩ]{1,20})(?:\^-?\d|-?[123](?!\d))?"
 _UNIT_STEP = re.compile(rf"[ /·-]?{_UNIT_WORD}(?![\w'’])")
 _UNIT_SPELLINGS = [
     (r"^(?:°|deg(?:rees?)?)?\s?(?:celsius|centigrade)$|^(?:°|deg(?:rees?)?)\s?[Cc]$", "degC"),
     (r"^(?:°|deg(?:rees?)?)?\s?fahrenheit$|^(?:°|deg(?:rees?)?)\s?[Ff]$", "degF"),
     (r"^°$", "degree"),
     (r"per cent", "percent"),
+    (r"^per ", "1/"),
     (r"\b(?:kph|kmh)\b", "km/h"),
     (r"\b([kMG])b(?:ps|/s)", r"\1bit/s"),
     (r"\bKB\b", "kB"),
@@ -66,10 +71,8 @@ class Quantity:
 
     def _scaled(self, convert: bool) -> tuple[float, float, float]:
         """The number, its step and its tolerance; in base units if `convert`."""
-        values = [self.number, self.number + self.step, self.number + (self.tolerance or 0)]
-        if convert:
-            values = [_units().Quantity(value, self.unit).to_base_units().magnitude for value in values]
-        return values[0], abs(values[1] - values[0]), abs(values[2] - values[0])
+        scale, offset, _ = _in_base_units(self.unit if convert else None)
+        return self.number * scale + offset, self.step * scale, (self.tolerance or 0) * scale
 
     def _agrees(self, other: "Quantity", convert: bool) -> bool:
         (ours, our_step, _), (theirs, their_step, tolerance) = self._scaled(convert), other._scaled(convert)
@@ -83,7 +86,7 @@ class Quantity:
     def measures_same_thing(self, other: "Quantity") -> bool:
         if self.unit is None or other.unit is None:
             return True
-        return bool(_units().Unit(self.unit).is_compatible_with(other.unit))
+        return _in_base_units(self.unit)[2] == _in_base_units(other.unit)[2]
 
     def equals(self, other: "Quantity") -> bool:
         """Whether this, as a student gave it, is `other`, within that one's tolerance."""
@@ -105,34 +108,61 @@ def _units() -> "pint.UnitRegistry[float]":
 
 
 @lru_cache(maxsize=10_000)
+def _in_base_units(unit: str | None) -> tuple[float, float, str]:
+    """The scale and offset that convert a number, and the base units."""
+    if unit is None:
+        return 1.0, 0.0, ""
+    zero, one = (_units().Quantity(value, unit).to_base_units() for value in (0.0, 1.0))
+    return one.magnitude - zero.magnitude, zero.magnitude, str(one.units)
+
+
+@lru_cache(maxsize=10_000)
 def _unit_named(text: str) -> str | None:
     name = re.sub(r"[A-Z][a-z]{3,}", lambda word: word[0].lower(), text.strip(" -"))
-    if name.endswith("per") or (name != "A" and FUNCTION_WORDS.intersection(name.split()) - {"s", "g"}):
+    if (
+        name.endswith("per")
+        or name.startswith(("pi ", "π"))
+        or name == "pi"
+        or (name != "A" and FUNCTION_WORDS.intersection(name.split()) - {"s", "g"})
+    ):
         return None  # "in", "at" and "as" are units too
     for pattern, spelling in _UNIT_SPELLINGS:
         name = re.sub(pattern, spelling, name)
     try:
-        unit = _units().Unit(name)
-        _units().Quantity(1, unit).to_base_units()
+        unit = str(_units().Unit(name))
+        _in_base_units(unit)
     except Exception:  # pint's parser raises many unrelated types on words that are no unit
         return None
-    return str(unit)
+    return unit
 
 
-def _value(match: re.Match[str]) -> tuple[float, float]:
-    """The number, and the place value of its last digit."""
+@lru_cache(maxsize=10_000)
+def _decimals(digits: str) -> list[Decimal]:
+    readings = []
+    for locale in _LOCALES:
+        with suppress(NumberFormatError):
+            readings.append(parse_decimal(re.sub("[ ']", "", digits), locale, strict=True))
+    # Nobody writes twelve as "12,000".
+    return list(dict.fromkeys(readings[:1] if digits.endswith(",000") else readings))
+
+
+def _magnitudes(match: re.Match[str]) -> list[tuple[float, float]]:
+    """Each way to read the number, without its sign, and the place value of its last digit."""
     if match["top"]:
-        return int(match["top"].translate(_PLAIN_DIGITS)) / int(match["bottom"]), 0.0
+        return [(int(match["top"]) / int(match["bottom"]), 0.0)]
     if match["part"]:
         parts = (match["parts"] or "a").lower()
-        return (1 if parts == "a" else text2num(parts, "en")) / _PARTS[match["part"].lower()], 0.0
+        return [((1 if parts == "a" else text2num(parts, "en")) / _PARTS[match["part"].lower()], 0.0)]
     half = 0.5 if match["and_half"] else 0.0
     if match["words"]:
-        return text2num(re.sub(r"^a\s", "one ", match["words"].lower()), "en") + half, 1.0 - half
-    scale = 10.0 ** int((match["power"] or "0").translate(_PLAIN_DIGITS))
-    scale *= _SCALES.get((match["scale"] or "").lower(), 1)
-    number = float(match["digits"].translate(_PLAIN_DIGITS)) + half
-    return number * scale, scale / 10 ** len(match["decimals"] or "")
+        return [(text2num(re.sub(r"^a\s", "one ", match["words"].lower()), "en") + half, 1.0 - half)]
+    if match["exponent"]:
+        return [(float(number) ** int(match["exponent"]), 0.0) for number in _decimals(match["digits"])]
+    scale = 10.0 ** int(match["power"] or 0) * _SCALES.get((match["scale"] or "").lower(), 1)
+    return [
+        ((float(number) + half) * scale, scale * 10.0 ** int(number.as_tuple().exponent))
+        for number in _decimals(match["digits"])
+    ]
 
 
 def _unit_ends(text: str, position: int) -> Iterator[int]:
@@ -143,19 +173,31 @@ def _unit_ends(text: str, position: int) -> Iterator[int]:
         yield position
 
 
-def find_quantities(text: str) -> list[Quantity]:
-    found: list[Quantity] = []
+def quantity_readings(text: str) -> list[list[Quantity]]:
+    """Each quantity in the text, in every way that it can be read: "1,500" is 1500, or else 1.5."""
+    found: list[list[Quantity]] = []
     for match in _NUMBER.finditer(text):
-        if found and match.start() < found[-1].end:
+        if found and match.start() < found[-1][0].end:
             continue
         try:
-            number, step = _value(match)
-        except ValueError:  # number words that make no number: "one two"
+            magnitudes = _magnitudes(match)
+        except (ValueError, ArithmeticError):  # no number after all: "one two", "0^-1"
             continue
         unit, end = None, match.end()
         for candidate in _unit_ends(text, match.end()):
             if name := _unit_named(text[match.end() : candidate]):
                 unit, end = name, candidate
+        signs = (-1,) if match["sign"] else (1, -1) if match["dash"] else (1,)  # a bullet, or a minus
         in_digits = not (match["words"] or match["part"])
-        found.append(Quantity(match.start(), match.end(), end, number, step, unit, in_digits))
+        if readings := [
+            Quantity(match.start(), match.end(), end, sign * number, step, unit, in_digits)
+            for sign in signs
+            for number, step in magnitudes
+        ]:
+            found.append(readings)
     return found
+
+
+def find_quantities(text: str) -> list[Quantity]:
+    """Each in its likeliest reading."""
+    return [readings[0] for readings in quantity_readings(text)]

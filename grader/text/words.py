@@ -1,11 +1,14 @@
-"""Words and sentences, each knowing where it was typed."""
+"""Words and sentences, each knowing its place in the text."""
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import NamedTuple
 
 import snowballstemmer
+
+from grader.text.normalization import normalize
 
 # Negations and comparatives ("not", "less") are left out: they are often the key information.
 FUNCTION_WORDS = frozenset(
@@ -15,6 +18,7 @@ FUNCTION_WORDS = frozenset(
     such than that that's the their them themselves then there therefore these they this those thus to upon us very was
     we were what when where whereas whether which while who whom whose why will with would you your""".split()  # noqa: SIM905
 )
+_SHORT_WORDS = {"no", "up", "go", "ok"}
 _WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W_]+(?:['’][^\W\d_]+)*|[=<>+%°→↑↓$£€]")
 _SENTENCE_GAP = re.compile(r"[.!?;:]\S*\s|\n")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
@@ -51,6 +55,14 @@ class Word:
         return _SENTENCE_GAP.search(self.gap) is not None
 
 
+class Rewording(NamedTuple):
+    """A stretch of an answer that equals what a key point writes another way."""
+
+    start: int
+    end: int
+    text: str
+
+
 def split_words(text: str) -> list[Word]:
     text = _UNPRINTABLE.sub(" ", text)
     words, end = [], 0
@@ -61,9 +73,15 @@ def split_words(text: str) -> list[Word]:
 
 
 def plain(text: str) -> str:
-    """Answers that differ only in spacing, a capital first letter or a full stop are the same answer."""
-    text = " ".join(text.split()).rstrip(". ")
-    return text[:1].lower() + text[1:]
+    """Answers that differ only in typing, a sentence's capital letter or a full stop are the same answer."""
+    text = normalize(text).text.rstrip(". ")
+    first = re.match(r"\w*", text)[0]  # type: ignore[index]
+    return text[:1].lower() + text[1:] if is_ordinary(first) else text
+
+
+def is_ordinary(word: str) -> bool:
+    """Whether a capital on it means nothing, as it does on a symbol: Bb, mW, Co."""
+    return word.lower() in FUNCTION_WORDS - {"a", "s", "e"} | _SHORT_WORDS or (len(word) > 2 and word[1:].islower())
 
 
 def content_stems(words: Iterable[Word]) -> set[str]:
@@ -79,3 +97,22 @@ def sentences(words: Sequence[Word], longest: int) -> list[range]:
         cuts = [start + (stop - start) * part // count for part in range(count + 1)]
         parts += map(range, cuts, cuts[1:])
     return parts
+
+
+def reworded(words: Sequence[Word], rewordings: Iterable[Rewording]) -> list[Word]:
+    """The words with each stretch read as its rewording, unless it is part of a longer word, as in "3rd"."""
+    result, place = list[Word](), 0
+    for start, end, wording in sorted(rewordings):
+        while place < len(words) and words[place].end <= start:
+            result.append(words[place])
+            place += 1
+        stop = place
+        while stop < len(words) and words[stop].start < end:
+            stop += 1
+        new = [replace(word, start=start, end=end) for word in split_words(wording)]
+        if new and stop > place and words[place].start >= start and words[stop - 1].end <= end:
+            first = words[place]
+            new[0] = replace(new[0], gap=first.gap[: len(first.gap) - (first.start - start)] + new[0].gap)
+            result += new
+            place = stop
+    return [*result, *words[place:]]

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
-from grader.key_points import derive_key_points
+from grader.models.likelihood import Mark, Verdicts
 from grader.models.saca import CONTRADICTED, COVERED, MISSING, PARTLY
-from grader.outcomes import Mark, Verdicts
-from grader.schema import MAX_ANSWER_CHARS, KeyPoint, Label, Question, Status
+from grader.schema import MAX_ANSWER_CHARS, KeyPoint, Label, Question, Rubric, Status
 from grader.scoring import tally
-from grader.text.words import split_words
+from grader.text.words import content_stems, split_words
 from grader.training.corpus import Corpus, Sample
 from grader.training.written import HEDGED
 
@@ -37,13 +36,12 @@ def epoch_samples(corpus: Corpus, random: Random) -> Iterator[Sample]:
         by_question[sample.question.id].append(sample)
     for samples in by_question.values():
         question = samples[0].question
-        strangers = [
+        negatives = [
             each for each in random.choices(corpus.samples, k=40) if _unrelated(corpus, each.question, question)
         ]
-        if corpus.marked_by == "point":
-            yield from _by_point(samples, [each.text for each in strangers], random)
-        else:
-            yield from _by_answer(samples, [each.text for each in strangers], random)
+        vary = _by_point if corpus.marked_by == "point" else _by_answer
+        most = corpus.per_question or _MOST_PER_QUESTION[corpus.marked_by]
+        yield from vary(samples, [each.text for each in negatives], most, random)
 
 
 def _unrelated(corpus: Corpus, first: Question, second: Question) -> bool:
@@ -51,25 +49,21 @@ def _unrelated(corpus: Corpus, first: Question, second: Question) -> bool:
     return len(set(corpus.modules.values())) > 5 and corpus.modules.get(first.id) != corpus.modules.get(second.id)
 
 
-def _by_answer(samples: list[Sample], strangers: list[str], random: Random) -> Iterator[Sample]:
+def _by_answer(samples: list[Sample], negatives: list[str], most: int, random: Random) -> Iterator[Sample]:
     question = samples[0].question
-    rubrics = derive_key_points(question)
-    most = _MOST_PER_QUESTION["label" if samples[0].mark.score is None else "score"]
-    # With one key point, the answer's label is that point's verdict, just as if a teacher had written the point.
-    lone = len(rubrics) == len(rubrics[0].key_points) == 1
-    as_teachers = question.model_copy(update={"key_points": rubrics[0].key_points})
+    whole = unsplit(question)
     for sample in random.sample(samples, min(most, len(samples))):
-        yield replace(sample, question=as_teachers) if lone and random.random() < 0.25 else sample
+        yield replace(sample, question=whole) if random.random() < 0.4 else sample
     if question.references:
         reference = random.choice(question.references).text
         yield Sample(question, reference, Mark(labels=("correct",)))
         if heap := _heap([reference], random):
             yield Sample(question, heap, Mark(labels=_SHORT_OF_FULL))
-    if strangers and random.random() < 0.5:
-        yield Sample(question, strangers[0], Mark(labels=("irrelevant",)))
+    if negatives and random.random() < 0.5:
+        yield Sample(question, negatives[0], Mark(labels=("irrelevant",)))
 
 
-def _by_point(samples: list[Sample], strangers: list[str], random: Random) -> Iterator[Sample]:
+def _by_point(samples: list[Sample], negatives: list[str], most: int, random: Random) -> Iterator[Sample]:
     question = samples[0].question
     bare = question.model_copy(update={"key_points": [], "groups": []})
     reworded = _reworded(question, samples, random)
@@ -78,22 +72,34 @@ def _by_point(samples: list[Sample], strangers: list[str], random: Random) -> It
         for each in samples
         if each.kind in ("near", "off_topic", "echo", "plea") and not any(each.evidence or ())
     ]
-    pool = [*samples, *_generated(question, samples, strangers, random)]
-    for sample in random.sample(pool, min(len(pool), _MOST_PER_QUESTION["point"])):
+    pool = [*samples, *_generated(question, samples, negatives, random)]
+    for sample in random.sample(pool, min(len(pool), most)):
         chance = random.random()
         if chance < 0.15 and asides and sample.kind not in ("blank", "hedge", "word_list"):
             sample = _padded(sample, random.sample(asides, random.randint(1, len(asides))), random)
-        elif 0.15 < chance < 0.175 and strangers and sample.kind != "blank":
-            sample = replace(_padded(sample, strangers[: random.choice([1, 2, 4, 8, 28])], random), extra_claim=None)
+        elif 0.15 < chance < 0.175 and negatives and sample.kind != "blank":
+            sample = replace(_padded(sample, negatives[: random.choice([1, 2, 4, 8, 28])], random), extra_claim=None)
         elif chance < 0.4:
             sample = replace(sample, text=_careless(sample.text, random))
         chance = random.random()
-        if chance < 0.25:
+        if chance < 0.15 and question.derived and sample.kind:
             yield as_bare(sample)
         else:
-            yield replace(sample, question=reworded) if chance < 0.37 and sample.kind != "word_list" else sample
-    if random.random() < 0.5:
+            yield (
+                replace(sample, question=reworded)
+                if chance < 0.25 and sample.kind not in ("word_list", "hollow")
+                else sample
+            )
+    if random.random() < 0.1 and question.derived:
         yield Sample(bare, question.references[0].text, Mark(labels=("correct",)))
+
+
+def unsplit(question: Question) -> Question:
+    """With a model answer left whole as one key point, a person's label is that point's verdict, `partly` included."""
+    wholes = [
+        Rubric(key_points=[KeyPoint(text=each.text)], reference=place) for place, each in enumerate(question.references)
+    ]
+    return question.model_copy(update={"derived": wholes})
 
 
 def as_bare(sample: Sample) -> Sample:
@@ -112,12 +118,13 @@ def as_bare(sample: Sample) -> Sample:
 def whole_mark(sample: Sample) -> Mark:
     """The label that the marks on the teacher's key points amount to."""
     verdicts = sample.mark.points
-    statuses: list[Status] = ["covered" if each == (COVERED,) else "missing" for each in verdicts]
+    made: dict[Verdicts, Status] = {(COVERED,): "covered", (PARTLY,): "partly"}
+    statuses = [made.get(each, "missing") for each in verdicts]
     score, _ = tally(sample.question.rubrics[0], statuses)
     if score == 1:
         return Mark(labels=("correct",))
     if (CONTRADICTED,) in verdicts:
-        return Mark(labels=("contradictory",))
+        return Mark(labels=("contradictory",), score=score)
     if score > 0:
         return Mark(labels=("partially_correct_incomplete",), score=score)
     return Mark(labels=("irrelevant",)) if set(verdicts) == {(MISSING,)} else Mark(labels=_SHORT_OF_FULL, score=0.0)
@@ -138,7 +145,11 @@ def _phrases(samples: Sequence[Sample], point: int, verdict: int) -> list[str]:
 
 
 def _reworded(question: Question, samples: Sequence[Sample], random: Random) -> Question:
-    fluent = [sample for sample in samples if sample.kind in ("paraphrase", "partial", "unsure", "mixed", "extra")]
+    fluent = [
+        sample
+        for sample in samples
+        if sample.kind in ("paraphrase", "partial", "unsure", "mixed", "extra", "jargon", "long")
+    ]
     points = []
     for index, point in enumerate(question.key_points):
         wordings = [each for each in _phrases(fluent, index, COVERED) if 0.7 < len(each) / len(point.text) < 1.3]
@@ -147,20 +158,23 @@ def _reworded(question: Question, samples: Sequence[Sample], random: Random) -> 
     return question.model_copy(update={"key_points": points})
 
 
-def _generated(question: Question, samples: list[Sample], strangers: list[str], random: Random) -> Iterator[Sample]:
+def _generated(question: Question, samples: list[Sample], negatives: list[str], random: Random) -> Iterator[Sample]:
     count = len(question.key_points)
     texts = [point.text for point in question.key_points]
 
     def empty(text: str, kind: str) -> Sample:
         return Sample(question, text, Mark([(MISSING,)] * count), "", kind, [[]] * count, False)
 
-    if not any(sample.kind == "list" for sample in samples) and not question.groups and (heap := _heap(texts, random)):
+    listed = question.groups or any(sample.kind == "list" for sample in samples)
+    if random.random() < 0.6 and not listed and (heap := _heap(texts, random)):
         yield empty(heap, "word_list")
-    if random.random() < 0.3:
+    if random.random() < 0.4 and (frames := _hollow(texts, question.question, random)):
+        yield empty(frames, "hollow")
+    if random.random() < 0.2:
         yield empty(question.question, "echo")
-    if strangers and random.random() < 0.3:
-        yield empty(strangers[-1], "off_topic")
-    for _ in range(min(count, 3)):
+    if negatives and random.random() < 0.3:
+        yield empty(negatives[-1], "off_topic")
+    for _ in range(min(count - 1, 2)):
         yield _assembled(question, samples, random)
 
 
@@ -184,7 +198,7 @@ def _assembled(question: Question, samples: list[Sample], random: Random) -> Sam
             sides = random.sample([random.choice(right), random.choice(wrong)], 2)
             both = random.random() < 0.3
             phrase = ("{}. {}" if both else random.choice(_HEDGES)).format(*sides).rstrip(".")
-            verdicts[point] = (CONTRADICTED, PARTLY) if both else HEDGED
+            verdicts[point] = (CONTRADICTED, MISSING) if both else HEDGED
         evidence[point].append((len(text), len(text) + len(phrase)))
         text += phrase + random.choice([". ", ". ", ", and ", "; ", "\n", ", "])
     return Sample(question, text.removesuffix(" and ").rstrip(",; \n"), Mark(verdicts), "", "assembled", evidence, None)
@@ -201,6 +215,18 @@ def _heap(texts: Sequence[str], random: Random) -> str | None:
     return random.choice([" ", ", "]).join(
         random.sample(words, random.randint(max(5, len(words) * 2 // 3), len(words)))
     )
+
+
+def _hollow(texts: Sequence[str], question: str, random: Random) -> str | None:
+    """The key points with all but one of the words that they add to the question left out, or blanked."""
+    given, blank, frames = content_stems(split_words(question)), random.choice(["", "", "___", "..."]), []
+    for text in texts:
+        words = split_words(text)
+        new = [word for word in words if word.is_content and word.stem not in given]
+        gone = random.sample(new, len(new) - (len(new) > 3))
+        if gone and len(words) - len(gone) > 1:
+            frames.append("".join(word.gap + (blank if word in gone else word.text) for word in words))
+    return ". ".join(frames) or None
 
 
 def _padded(sample: Sample, asides: Sequence[str], random: Random) -> Sample:

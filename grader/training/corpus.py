@@ -1,11 +1,11 @@
 """Marked answers to learn from, and the part of them held out for choosing settings."""
 
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from grader.outcomes import Mark
+from grader.models.likelihood import Mark
 from grader.schema import Question, Span
 
 FOLDS = 6
@@ -30,6 +30,8 @@ class Corpus:
     samples: list[Sample]
     modules: dict[str, str]
     """The subject of each question that names one."""
+    per_question: int | None = None
+    """Answers an epoch, in place of the usual number for the way that it is marked."""
 
     def split(self, fold: int) -> tuple["Corpus", "Corpus"]:
         """Training and development parts. Whole subjects are held out where there are enough, else whole questions."""
@@ -40,6 +42,15 @@ class Corpus:
         kept, out = (
             [each for each in self.samples if (units[each.question.id] in held) == side] for side in (False, True)
         )
-        return Corpus(self.name, self.marked_by, kept, self.modules), Corpus(
-            self.name, self.marked_by, out, self.modules
+        return replace(self, samples=kept), replace(self, samples=out)
+
+    def with_rubrics(self, read: Callable[[Question], Question]) -> "Corpus":
+        """Each question's model answers read into `derived`, whether or not it has key points of its own."""
+        questions = {sample.question.id: sample.question for sample in self.samples}
+        for name, question in questions.items():
+            if question.references:
+                bare = Question(question=question.question, references=question.references, derived=question.derived)
+                questions[name] = question.model_copy(update={"derived": read(bare).derived})
+        return replace(
+            self, samples=[replace(sample, question=questions[sample.question.id]) for sample in self.samples]
         )

@@ -13,18 +13,20 @@ from torch import Tensor
 from torch.nn import functional
 from tqdm import tqdm
 
+from grader.inference.features import Featurizer, Lexicon
 from grader.models.encoder import Encoder
 from grader.models.inputs import Item, collate, pad
-from grader.models.saca import EXTRA_CLAIM, NON_DOMAIN, Output, SacaKi
-from grader.outcomes import Marks
-from grader.reading import Lexicon, Reader
-from grader.schema import Question, Rubric
+from grader.models.likelihood import Marks
+from grader.models.saca import COVERED, EXTRA_CLAIM, MISSING, NON_DOMAIN, Output, SacaKi
+from grader.schema import Rubric
 from grader.training.augment import epoch_samples
 from grader.training.corpus import Corpus, Sample
 from grader.training.loop import Schedule, has_bfloat16, mixed_precision, optimise
 
 _UNKNOWN = -1
 _RUN = 4
+_EXPRESSED: dict[tuple[int, ...], int] = {(COVERED,): 1, (MISSING,): 0}
+"""Whether a verdict says that the key information is there."""
 
 
 @dataclass(frozen=True)
@@ -36,25 +38,24 @@ class Prepared:
     """For each key point and word of the answer: 1, 0 or unknown."""
 
 
-def _key_points_only(question: Question) -> Question:
-    """A mark says nothing of which wording was covered, or of the misconceptions."""
-    points = [point.model_copy(update={"wordings": []}) for point in question.key_points]
-    return question.model_copy(update={"key_points": points, "misconceptions": []})
-
-
 def prepare(samples: Iterable[Sample], lexicon: Lexicon) -> list[Prepared]:
-    readers: dict[str, Reader] = {}
+    """Key points only: a mark says nothing of which wording was covered, or of the misconceptions."""
+    featurizers: dict[str, Featurizer] = {}
     prepared = []
     for sample in samples:
-        if (version := sample.question.version) not in readers:
-            readers[version] = Reader(_key_points_only(sample.question), lexicon)
-        reading = readers[version].read(sample.text)
+        rubrics = sample.question.rubrics
+        if (version := sample.question.version) not in featurizers:
+            points = [point for rubric in rubrics for point in rubric.key_points]
+            featurizers[version] = Featurizer(sample.question, points, lexicon)
+        text = featurizers[version].normalize(sample.text)
+        reading = featurizers[version].read(text)
+        places = [text.typed((word.start, word.end)) if text.text else (0, 0) for word in reading.words]
         evidence = [
-            [int(any(start < word.end and word.start < end for start, end in spans)) for word in reading.words]
+            [int(any(start < high and low < end for start, end in spans)) for low, high in places]
             for spans in sample.evidence or ()
         ]
         unknown = [[_UNKNOWN] * len(reading.words)] * len(reading.item.points)
-        prepared.append(Prepared(sample, readers[version].rubrics, reading.item, evidence or unknown))
+        prepared.append(Prepared(sample, rubrics, reading.item, evidence or unknown))
     return prepared
 
 
@@ -81,7 +82,7 @@ def run(network: SacaKi, batch: Sequence[Prepared]) -> Output:
     device = network.embeddings.device
     inputs = collate([each.item for each in batch]).to(device)
     with mixed_precision(device):
-        return network(inputs, network.remember(inputs))
+        return network(inputs, network.encode_prefix(inputs))
 
 
 def _binary_loss(logits: Tensor, targets: Tensor) -> Tensor:
@@ -91,7 +92,7 @@ def _binary_loss(logits: Tensor, targets: Tensor) -> Tensor:
     )
 
 
-def _loss(batch: Sequence[Prepared], output: Output) -> Tensor:
+def batch_loss(batch: Sequence[Prepared], output: Output) -> Tensor:
     marks = Marks([each.rubrics for each in batch], [each.sample.mark for each in batch], output.verdicts.device)
     evidence = pad([row for each in batch for row in each.evidence], _UNKNOWN)
     flags = np.full((len(batch), 2), _UNKNOWN)
@@ -101,7 +102,14 @@ def _loss(batch: Sequence[Prepared], output: Output) -> Tensor:
     by_word = _binary_loss(output.evidence, evidence).sum(1) / (evidence >= 0).sum(1).clamp(min=1).to(
         output.evidence.device
     )
-    return marks.loss(output.verdicts) + by_word.sum() + _binary_loss(output.flags, torch.from_numpy(flags)).sum()
+    expressed = [
+        _EXPRESSED.get(verdicts, _UNKNOWN)
+        for each in batch
+        for verdicts in each.sample.mark.points or [()] * len(each.item.points)
+    ]
+    by_key = _binary_loss(output.key_share.logit(), torch.tensor(expressed))
+    by_flag = _binary_loss(output.flags, torch.from_numpy(flags))
+    return marks.loss(output.verdicts) + by_word.sum() + by_key.sum() / 2 + by_flag.sum()
 
 
 def plan_epoch(corpora: Sequence[Corpus], lexicon: Lexicon, schedule: Schedule, epoch: int) -> list[list[Prepared]]:
@@ -117,4 +125,4 @@ def fit(network: SacaKi, corpora: Sequence[Corpus], lexicon: Lexicon, schedule: 
     plan = [plan_epoch(corpora, lexicon, schedule, epoch) for epoch in epochs]
     if isinstance(network.encoder, Encoder) and has_bfloat16(network.embeddings.device):
         network.encoder.narrow_to(torch.bfloat16)
-    optimise(network, plan, lambda batch: _loss(batch, run(network, batch)), schedule, checkpoint)
+    optimise(network, plan, lambda batch: batch_loss(batch, run(network, batch)), schedule, checkpoint)

@@ -1,11 +1,13 @@
 """Loads a training folder of any format."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from grader.datasets import Dataset, read_split
 from grader.errors import InputError
-from grader.outcomes import VERDICTS, Mark
-from grader.schema import Label
+from grader.files import read_table
+from grader.models.likelihood import VERDICTS, Mark
+from grader.schema import Label, Question
 from grader.training.corpus import Corpus, Sample
 from grader.training.written import read_written
 
@@ -15,6 +17,27 @@ def read_corpus(folder: Path) -> Corpus:
     if not any(folder.glob("questions.*")) and any(folder.glob("*.txt")):
         return read_written(folder)
     return as_corpus(folder.name, read_split(folder, "train"))
+
+
+def read_labels(corpus: Corpus, folder: Path) -> Corpus:
+    """The corpus's answers that `folder` marks by key point. `data/labels/README.md` gives the format."""
+    samples, questions = {sample.id: sample for sample in corpus.samples}, {}
+    asked = {sample.question.id: sample.question for sample in corpus.samples}
+    for _, record in read_table(folder / "questions.jsonl", "questions.jsonl", []):
+        if record["id"] in asked:
+            questions[record["id"]] = Question.model_validate(asked[record["id"]].model_dump() | record)
+    labelled = [
+        replace(
+            sample,
+            question=questions[sample.question.id],
+            mark=Mark([VERDICTS[status] for status in record["points"]]),
+            kind="blank" if sample.mark.labels == ("non_domain",) else "",
+            evidence=[[(start, end) for start, end in spans] for spans in record["evidence"]],
+        )
+        for _, record in read_table(folder / "train.jsonl", "train.jsonl", [])
+        if (sample := samples.get(record["id"]))
+    ]
+    return Corpus(f"{corpus.name} by key point", "point", labelled, corpus.modules)
 
 
 def as_corpus(name: str, data: Dataset) -> Corpus:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from grader.errors import InputError
+from grader.models.likelihood import Mark, Verdicts
 from grader.models.saca import CONTRADICTED, COVERED, MISSING, PARTLY
-from grader.outcomes import Mark, Verdicts
 from grader.schema import Group, KeyPoint, Question, Reference, Span
 from grader.training.corpus import Corpus, Sample
 
 _SPAN = re.compile(r"\[((?:\d[-+~?])+)\s*([^\[\]]*)\]")
-HEDGED = (PARTLY, MISSING)
+HEDGED = (MISSING,)
 
 
 def read_written(folder: Path) -> Corpus:
@@ -51,7 +51,7 @@ def _read_block(name: str, block: str) -> Iterator[Sample]:
     for index, (kind, marked) in enumerate(lines):
         if kind[0].islower():
             text, signs, evidence = _unmark(marked, len(question.key_points))
-            mark = Mark([_verdicts(each) for each in signs])
+            mark = Mark([_verdicts(each, kind) for each in signs])
             yield Sample(question, text, mark, f"{name}-{index}", kind.rstrip("!"), evidence, kind.endswith("!"))
 
 
@@ -71,9 +71,11 @@ def _unmark(marked: str, count: int) -> tuple[str, list[set[str]], list[list[Spa
     return text, signs, evidence
 
 
-def _verdicts(signs: set[str]) -> Verdicts:
+def _verdicts(signs: set[str], kind: str) -> Verdicts:
     if "-" in signs:
         return (CONTRADICTED,)
     if "?" in signs:
         return HEDGED
-    return (COVERED,) if "+" in signs else (PARTLY,) if signs else (MISSING,)
+    if "+" in signs:
+        return (COVERED,)
+    return (MISSING,) if not signs else (PARTLY, MISSING) if kind == "vague" else (PARTLY,)

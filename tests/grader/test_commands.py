@@ -93,7 +93,7 @@ def test_training_from_the_base_encoder_changes_it(folder, ice):
     write(folder / "train.jsonl", ANSWERS[::2])
     assert keymark("train", "--data", folder, "--out", out, "--epochs", 1, "--limit", 4).exit_code == 0
     assert sorted(path.name for path in out.iterdir()) == ["model.json", "weights.safetensors"]
-    assert load_model(out).weights["encoder.layers.11.mix.up"].abs().sum() > 0  # it starts at zero
+    assert load_model(out).weights["encoder.layers.11.out_proj.up"].abs().sum() > 0  # it starts at zero
 
 
 def test_an_adapted_model_learns_the_new_marks_and_keeps_what_it_knew(folder, ice, trained_grader):

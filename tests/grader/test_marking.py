@@ -69,7 +69,7 @@ def test_another_language_waits_for_a_person(trained_grader, ice):
 def test_a_quantity_counts_in_any_unit_and_only_if_right(trained_grader):
     question = {"question": "How far does she walk?", "key_points": ["She walks 1.5 km."]}
     results = trained_grader.grade(question, ["1500 metres", "she walks 1.5 m", "She walks 15 km."])
-    assert [statuses(result) for result in results] == [["covered"], ["contradicted"], ["contradicted"]]
+    assert [result.score for result in results] == [1, 0, 0]
     assert results[0].key_points[0].evidence == [(0, 11)]
 
 
@@ -98,10 +98,47 @@ def test_a_teachers_marks_teach_it(trained_grader):
     assert before[0].rubric_version != after[0].rubric_version
 
 
-@pytest.mark.parametrize("score", [0, 0.5, 1])
+@pytest.mark.parametrize("score", [0, 0.1, 0.5, 0.9, 1])
 def test_the_very_answer_that_a_teacher_marked_gets_that_mark(trained_grader, ice, score):
     question = ice | {"examples": [{"text": "It is less dense.", "score": score}]}
-    assert trained_grader.grade(question, ["it is less dense"])[0].score == score
+    for asked in (question, question | {"key_points": ice["key_points"][:1]}):
+        (result,) = trained_grader.grade(asked, ["it is less dense"])
+        assert (result.score, result.needs_review) == (score, False)
+        assert sum(point.earned for point in result.key_points) == pytest.approx(score)
+        assert all(0 <= point.earned <= point.worth for point in result.key_points)
+
+
+def test_half_a_point_is_partly_and_says_what_is_lacking(trained_grader):
+    point = {"text": "Photosynthesis produces glucose and oxygen."}
+    question = {"question": "What are the products of photosynthesis?", "key_points": [point]}
+    (result,) = trained_grader.grade(question, ["It makes glucose."])
+    assert (result.score, statuses(result), result.key_points[0].missing_terms) == (0.5, ["partly"], ["oxygen"])
+    point["all_or_nothing"] = True
+    assert trained_grader.grade(question, ["It makes glucose."])[0].score == 0
+
+
+def test_a_true_sentence_added_contradicts_nothing_and_evidence_is_whole_clauses(trained_grader, ice):
+    first = "Frozen water has a lower density than the liquid"
+    second = "Hydrogen bonding locks the molecules into a spread-out crystal structure"
+    answer = f"{first}. {second}."
+    (result,) = trained_grader.grade(ice, [answer])
+    assert statuses(result) == ["covered", "covered"]
+    assert [[answer[slice(*span)] for span in point.evidence] for point in result.key_points] == [[first], [second]]
+
+
+def test_one_phrase_earns_one_of_several_like_points(trained_grader):
+    reasons = ["lower running costs", "lower staff costs", "lower building costs", "wider reach"]
+    question = {
+        "question": "Give three reasons to sell online.",
+        "key_points": [{"text": text, "group": "any"} for text in reasons],
+        "groups": [{"id": "any", "needed": 3}],
+    }
+    assert 0 < trained_grader.grade(question, ["It is cheaper."])[0].score < 0.34
+
+
+def test_the_real_grader_says_when_it_is_unsure_and_when_a_false_claim_is_added(trained_grader, ice):
+    answers = [FULL, "it kind of takes up more room", FULL + " Ice also contains helium, which makes it magnetic."]
+    assert [result.review_reason for result in trained_grader.grade(ice, answers)] == [None, "unsure", "extra_claim"]
 
 
 def test_the_heat_map_has_a_distribution_for_each_word(trained_grader, ice):
@@ -122,7 +159,7 @@ def test_any_text_gives_a_consistent_result(trained_grader, text):
 def test_the_behaviour_suite_meets_its_floors(trained_grader):
     suite = read_split(Path(__file__).parent / "behaviour", "answers")
     figures = measure(suite, list(grade_in_order(trained_grader, suite.questions, suite.answers)))
-    assert min(figures["in_band"], figures["point_accuracy"]) >= 0.88
+    assert min(figures["in_band"], figures["point_accuracy"]) >= 0.93
     common = [kind for kind in figures["in_band_by_kind"] if sum(answer.kind == kind for answer in suite.answers) >= 10]
     assert min(figures["in_band_by_kind"][kind] for kind in common) >= 0.7
 
@@ -137,3 +174,17 @@ def test_the_behaviour_suite_meets_its_floors(trained_grader):
 def test_what_the_library_does_not_import(statement, absent):
     script = f"{statement}; import sys; print([name for name in {absent} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("answer", ["a b " * 995, "1km " * 1250, "%$" * 2500, "x" * 5000, FILLER * 50 + FULL])
+def test_no_pass_of_the_network_is_longer_than_a_fixed_limit(trained_grader, ice, monkeypatch, answer):
+    runner, sizes = trained_grader._engine.runner, []
+    run = runner._run
+    monkeypatch.setattr(
+        runner, "_run", lambda items, cache: sizes.extend(item.size for item in items) or run(items, cache)
+    )
+    ice["key_points"] += [{"text": f"The bus covers {number} km. {FILLER}"} for number in range(2, 22)]
+    (result,) = trained_grader.grade(ice, [answer])
+    assert max(sizes, default=0) < 900
+    assert result.score is None or len(result.key_points) == 22
+    assert not answer.endswith(FULL) or statuses(result)[:2] == ["covered", "covered"]

@@ -4,12 +4,12 @@ from transformers import AutoModel
 
 from grader import Question
 from grader.errors import InputError
+from grader.inference.features import Featurizer, Lexicon
 from grader.models.base import base_tokenizer, base_weights
-from grader.models.encoder import Encoder, no_memory
+from grader.models.encoder import Encoder
 from grader.models.folder import SHIPPED, load_model
 from grader.models.running import CpuRunner, Runner, choose_device
 from grader.models.saca import EMBEDDINGS
-from grader.reading import Lexicon, Reader
 
 ANSWERS = [
     "less dense",
@@ -25,7 +25,7 @@ def stored():
 
 @pytest.fixture(scope="module")
 def base(stored):
-    return base_weights(stored.card.architecture)
+    return base_weights(stored.config.architecture)
 
 
 @pytest.fixture(scope="module")
@@ -36,12 +36,13 @@ def batched(stored, base):
 
 @pytest.fixture
 def items(stored, base, ice):
-    reader = Reader(Question(**ice), Lexicon(base_tokenizer(stored.card.architecture), base[EMBEDDINGS]))
-    return [reader.read(text).item for text in ANSWERS]
+    question, lexicon = Question(**ice), Lexicon(base_tokenizer(stored.config.architecture), base[EMBEDDINGS])
+    featurizer = Featurizer(question, question.key_points, lexicon)
+    return [featurizer.read(featurizer.normalize(text)).item for text in ANSWERS]
 
 
 def outputs(runner, items):
-    return runner.run(items, runner.remember(items[0]))
+    return runner.run(items, runner.encode_prefix(items[0]))
 
 
 def test_the_shipped_weights_are_within_25_mb():
@@ -50,12 +51,13 @@ def test_the_shipped_weights_are_within_25_mb():
 
 @torch.no_grad()
 def test_the_untuned_encoder_equals_the_stock_one_on_a_lone_pair(stored, base):
-    architecture = stored.card.architecture
+    architecture = stored.config.architecture
     tokens = torch.tensor([base_tokenizer(architecture).encode("The cat sat on the mat. " * 22, "A cat sits.").ids])
     stock = AutoModel.from_pretrained(architecture.base, revision=architecture.revision, dtype=torch.float32)
     embedded, positions = base[EMBEDDINGS][tokens].float(), torch.arange(tokens.shape[1])[None]
-    states, _ = Encoder(base, rank=4, tuned_layers=2)(embedded, positions, positions * 0, no_memory(embedded))
-    torch.testing.assert_close(states, stock(tokens).last_hidden_state, atol=1e-3, rtol=0)
+    encoder, expected = Encoder(base, rank=4, tuned_layers=2), stock(tokens, output_hidden_states=True).hidden_states
+    states, _, halfway = encoder(embedded, positions, positions * 0, encoder.shape.empty_cache(embedded))
+    torch.testing.assert_close((states, halfway), (expected[12], expected[6]), atol=1e-3, rtol=0)
 
 
 def test_padding_and_batching_change_nothing(batched, items):

@@ -8,7 +8,7 @@ from gensim.models.fasttext import save_facebook_model
 
 from grader import Answer, Grader, InputError
 from grader.datasets import TermedQuestion
-from grader.outcomes import Mark
+from grader.models.likelihood import Mark
 from grader.papers import NAMES
 from grader.papers.base import Settings
 from grader.papers.density import HermitianLog, density, divergence

@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from grader import Group, KeyPoint, Question, Rubric, tally
-from grader.decisions import Calibration, decide
-from grader.outcomes import Layout
+from grader.inference.decision import decide
+from grader.models.calibration import Calibration
+from grader.models.likelihood import Layout
 
 quick = settings(derandomize=True, deadline=None, max_examples=100)
 
@@ -59,6 +60,7 @@ def test_label_score_and_points_never_disagree(rubric, seed):
     assert (decision.label == "contradictory") == ("contradicted" in decision.statuses and decision.score < 1)
     assert decision.score == 0 or decision.label not in ("irrelevant", "non_domain")
     assert 0 <= decision.confidence <= 1
+    assert 0 <= decision.expected_error <= 1 + 1e-6
 
 
 @quick
@@ -81,6 +83,7 @@ def test_the_odds_of_certain_verdicts_are_the_score(rubric, data):
         ({"key_points": [{"text": "a", "group": "g"}]}, "not in `groups`"),
         ({"key_points": [{"text": "a", "group": "g"}], "groups": [{"id": "g", "needed": 2}]}, "needs 2"),
         ({"references": ["a"], "examples": [{"text": "b"}]}, "needs a label"),
+        ({"key_points": [{"text": "a b", "key_terms": ["c"]}]}, "not in the key point"),
         ({"references": ["a" * 4000] * 3}, "more than 10,000"),
     ],
 )

@@ -4,9 +4,12 @@ from hypothesis import strategies as st
 
 from grader import KeyPoint, suits
 from grader.text.figures import Figures
-from grader.text.quantities import find_quantities
+from grader.text.formulae import find_formulae
+from grader.text.normalization import normalize, normalize_answer
+from grader.text.quantities import find_quantities, quantity_readings
 from grader.text.spelling import Speller
-from grader.text.words import sentences, split_words
+from grader.text.suitability import is_foreign_question
+from grader.text.words import reworded, sentences, split_words
 
 
 @pytest.mark.parametrize(
@@ -26,6 +29,16 @@ from grader.text.words import sentences, split_words
         ("20", "20 m/s", True),
         ("6 out of 36", "1/6", True),
         ("0.17", "a sixth", True),
+        ("2,7 g/cm³", "2.7 g/cm^3", True),
+        ("minus 40 °C", "–40 °C", True),
+        ("10\u00a0000", "10,000", True),
+        ("1.234,5", "1,234.5", True),
+        ("0.47 k\u2126", "470 \u03a9", True),
+        ("6,02 × 10²³ mol⁻¹", "6.02e23 per mole", True),
+        ("1,500 km", "1500 m", True),
+        ("1,500 m", "1.5 km", True),
+        ("12,000 km", "12 km", False),
+        ("5 MW", "5 mW", False),
         ("0.2", "1/6", False),
         ("1915", "1914", False),
         ("500 g", "500 mg", False),
@@ -34,7 +47,8 @@ from grader.text.words import sentences, split_words
     ],
 )
 def test_quantities_are_compared_by_value(given_as, wanted, same):
-    assert find_quantities(given_as)[0].equals(find_quantities(wanted)[0]) is same
+    (readings,), (quantity,) = quantity_readings(normalize(given_as).text), find_quantities(normalize(wanted).text)
+    assert any(reading.equals(quantity) for reading in readings) is same
 
 
 @pytest.mark.parametrize(
@@ -42,7 +56,7 @@ def test_quantities_are_compared_by_value(given_as, wanted, same):
 )
 def test_a_tolerance_is_in_the_key_points_unit(answer, wrong):
     figures = Figures([KeyPoint(text="It travels 10 m.", tolerance=0.5)], "How far?", [])
-    assert (figures.read(answer, split_words(answer))[1] != [None]) is wrong
+    assert figures.read(answer)[1][0].wrong_value is wrong
 
 
 @pytest.mark.parametrize(
@@ -53,10 +67,15 @@ def test_a_tolerance_is_in_the_key_points_unit(answer, wrong):
         ("meiosis", "meiosis"),
         ("ethene", "ethene"),
         ("tRNA", "tRNA"),
+        ("hyperkalaemia", "hyperkalaemia"),
+        ("hyponatraemia", "hyponatraemia"),
+        ("hypokalemia", "hypokalaemia"),
+        ("alkynes", "alkynes"),
+        ("abiotic", "abiotic"),
     ],
 )
 def test_only_misspellings_are_mended(typed, read):
-    speller = Speller(split_words("mitosis chlorophyll ethane mRNA"))
+    speller = Speller(split_words("mitosis chlorophyll ethane mRNA hypokalaemia alkenes biotic"))
     assert speller.mend(split_words(typed))[0].text == read
 
 
@@ -75,6 +94,10 @@ def test_only_misspellings_are_mended(typed, read):
         ("the mitocondria maks enrgy for the sell", None),
         ("Escherichia coli", None),
         ("habeas corpus", None),
+        ("laissez faire capitalism", None),
+        ("Using len() function", None),
+        ("equals() is the method version of ==", None),
+        ("with a[i] or *(a + i), then i++", None),
         ("price ↑ → demand ↓", None),
     ],
 )
@@ -88,5 +111,57 @@ def test_any_text_is_read_with_true_offsets(text):
     words = split_words(text)
     assert [text[word.start : word.end] for word in words] == [word.text for word in words]
     assert [place for sentence in sentences(words, 5) for place in sentence] == list(range(len(words)))
-    read, _ = Figures([KeyPoint(text="It is 0.5 km, or 50%, at 1 °C.")], "", []).read(text, words)
-    assert all(0 <= word.start < word.end <= len(text) for word in read)
+    normal = normalize_answer(text)
+    rewordings, _ = Figures([KeyPoint(text="It is 0.5 km, or 50%, at 1 °C.")], "", []).read(normal.text)
+    spans = [normal.typed((word.start, word.end)) for word in reworded(split_words(normal.text), rewordings)]
+    assert all(0 <= start < end <= len(text) for start, end in spans)
+    assert all(0 <= formula.start < formula.end <= len(normal.text) for formula in find_formulae(normal.text))
+
+
+@pytest.mark.parametrize(
+    ("typed", "read"),
+    [
+        ("1) hot 2) wet", "hot wet"),
+        ("Because:\n(a) hot\n(b) wet", "Because: hot wet"),
+        ("Q15: low-\ndensity", "low-density"),
+        ("- hot\n• wet", "hot wet"),
+        ("x - 3 = y", None),
+        ("E. coli", None),
+        ("46. There are 23 pairs.", None),
+        ("It joins terminal 1. So does terminal 2. Both are live.", None),
+    ],
+)
+def test_numbering_is_dropped_and_content_is_not(typed, read):
+    assert normalize_answer(typed, meaningful={"46"}).text == (read or typed)
+
+
+@pytest.mark.parametrize(
+    ("given_as", "wanted", "states", "rivals"),
+    [
+        ("it is O(log(n))", "O(log n)", True, False),
+        ("O(n log n)", "O(log n)", False, True),
+        ("A = π·r·r", "pi r^2", True, False),
+        ("2 pi r", "pi r²", False, True),
+        ("F = m x a", "F = ma", True, False),
+        ("y = 3 + 2x", "y = 2x + 3", False, False),
+    ],
+)
+def test_formulae_are_compared_symbol_by_symbol(given_as, wanted, states, rivals):
+    ours, (theirs,) = find_formulae(normalize(given_as).text), find_formulae(normalize(wanted).text)
+    assert (any(each.states(theirs) for each in ours), any(each.rivals(theirs) for each in ours)) == (states, rivals)
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "foreign"),
+    [
+        ("¿Capital de Francia?", "París", True),
+        ("Was ist Osmose?", "Diffusion von Wasser", True),
+        ("水的沸点是多少", "100", True),
+        ("Define laissez faire.", "Leaving the market to itself.", False),
+        ("Define hypokalaemia", "Low serum potassium", False),
+        ("Name Escherichia coli's phylum.", "Pseudomonadota", False),
+        ("How do you say 'the dog eats' in Spanish?", "el perro come", False),
+    ],
+)
+def test_a_questions_language(question, answer, foreign):
+    assert is_foreign_question(question, [answer]) is foreign

@@ -6,13 +6,18 @@ are left out. With a single text there is no second reference, so its words are 
 """
 
 import math
+import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
-from gensim.models import KeyedVectors
+from numpy.typing import NDArray
 
 from grader.schema import Span
+from grader.text.formulae import Formula
+from grader.text.normalization import normalize
 from grader.text.spelling import frequency
 from grader.text.words import Word, content_stems
 
@@ -21,11 +26,26 @@ _KEY_SHARE = 2 / 3
 _MOST_KEY_WORDS = 8
 
 
+class WordVectors(Protocol):
+    """Such as gensim's `KeyedVectors`, or a dictionary."""
+
+    def __contains__(self, word: str, /) -> bool: ...
+
+    def __getitem__(self, word: str, /) -> NDArray[np.floating]: ...
+
+
+@dataclass(frozen=True)
+class KeyInformation:
+    weights: list[float]
+    """For each word of a key point, from 0 to 1."""
+    terms: list[range]
+
+
 def candidates(words: Sequence[Word], given: set[str]) -> list[str]:
     return [word.text.lower() for word in words if word.is_content and word.stem not in given]
 
 
-def rank_words(question: Sequence[Word], references: Sequence[Sequence[Word]], vectors: KeyedVectors) -> Counter[str]:
+def rank_words(question: Sequence[Word], references: Sequence[Sequence[Word]], vectors: WordVectors) -> Counter[str]:
     given = content_stems(question)
     texts = [candidates(reference, given) for reference in references]
     scores = Counter(word for text in texts for word in text)
@@ -36,14 +56,36 @@ def rank_words(question: Sequence[Word], references: Sequence[Sequence[Word]], v
     # Two words are a pair unless one and the same reference is the only place where either occurs.
     alone = present * (present.sum(1, keepdims=True) == 1)
     paired = np.triu((alone @ alone.T == 0) | (sum(map(bool, texts)) == 1), k=1)
-    units = np.stack([vectors.get_vector(word, norm=True) for word in known])
+    rows = np.stack([vectors[word] for word in known])
+    units = rows / np.linalg.norm(rows, axis=1, keepdims=True)
     pairs = np.argwhere(paired)
     nearest = np.argsort(-(units @ units.T)[paired], kind="stable")[: math.ceil(len(pairs) * _SIMILAR_SHARE)]
     scores.update(dict(zip(known, np.bincount(pairs[nearest].ravel(), minlength=len(known)).tolist(), strict=True)))
     return scores
 
 
-def key_weights(point: Sequence[Word], scores: Counter[str]) -> list[float]:
+def key_information(
+    text: str, point: Sequence[Word], scores: Counter[str], chosen: Sequence[str], formulae: Sequence[Formula]
+) -> KeyInformation:
+    """The terms that the teacher has `chosen`, or else the weightiest."""
+    spans = [
+        match.span() for term in chosen for match in re.finditer(re.escape(normalize(term).text), text, re.IGNORECASE)
+    ]
+    if places := _places(point, spans):
+        return KeyInformation([float(place in places) for place in range(len(point))], _phrases(point, places))
+    weights = _weights(point, scores)
+    places = _weightiest(point, weights)
+    # Part of a formula left showing, as in "___ (log n)", would give it away.
+    wholes = [_places(point, [(formula.start, formula.end)]) for formula in formulae]
+    inner = {place for whole in wholes if whole & places for place in whole}
+    return KeyInformation(weights, _phrases(point, places | inner, inner))
+
+
+def _places(point: Sequence[Word], spans: Sequence[Span]) -> set[int]:
+    return {place for place, word in enumerate(point) for start, end in spans if start < word.end and word.start < end}
+
+
+def _weights(point: Sequence[Word], scores: Counter[str]) -> list[float]:
     """How much each word of a key point matters, from 0 to 1: its score, tempered by how ordinary a word it is."""
     weights = [
         math.log(2 + scores[word.text.lower()]) / math.log(1000 + frequency(word.text)) ** 2
@@ -58,14 +100,20 @@ def key_weights(point: Sequence[Word], scores: Counter[str]) -> list[float]:
     return [weight / max(weights) for weight in weights]
 
 
-def key_terms(point: Sequence[Word], weights: Sequence[float]) -> list[range]:
-    """The weightiest words of a key point, neighbours joined into phrases. A number is always one of them."""
+def _weightiest(point: Sequence[Word], weights: Sequence[float]) -> set[int]:
+    """A number is always among them. Of three or more content words, one is left as a frame for the blanks."""
     ranked = sorted((index for index, weight in enumerate(weights) if weight), key=lambda index: -weights[index])
     count = len(ranked) if len(ranked) <= 3 else min(math.ceil(len(ranked) * _KEY_SHARE), _MOST_KEY_WORDS)
+    if count == sum(word.is_content for word in point) > 2:
+        count -= 1
     stems = {point[index].stem for index in ranked[:count]}
+    return {index for index in ranked if point[index].stem in stems or point[index].text[0].isdigit()}
+
+
+def _phrases(point: Sequence[Word], places: set[int], unbroken: Collection[int] = ()) -> list[range]:
     terms: list[range] = []
-    for index in sorted(index for index in ranked if point[index].stem in stems or point[index].text[0].isdigit()):
-        if terms and terms[-1].stop == index and point[index].gap in ("", " ", "-", "/"):
+    for index in sorted(places):
+        if terms and terms[-1].stop == index and (point[index].gap in ("", " ", "-", "/") or index in unbroken):
             terms[-1] = range(terms[-1].start, index + 1)
         else:
             terms.append(range(index, index + 1))

@@ -11,32 +11,36 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from grader.models.saca import CONTRADICTED, COVERED, MISSING, PARTLY
-from grader.outcomes import VERDICTS, Mark, Marks, minimise
-from grader.schema import Example, Label, Rubric
+from grader.models.likelihood import VERDICTS, Mark, Marks, minimise
+from grader.models.saca import CONTRADICTED, COVERED, MISSING
+from grader.schema import Example, Label, Rubric, Status
 from grader.scoring import tally
+
+_ROUNDING = 0.005
+"""A third is often typed as 0.33."""
 
 
 @dataclass(frozen=True)
-class Likeness:
-    """The kernel: how much each kind of likeness counts. Chosen on held-out questions.
+class Kernel:
+    """The kernel: how much each kind of similarity counts. Chosen on held-out questions.
 
-    The reach is short because overrides are no fair sample. They may all raise marks, and must not raise unlike ones.
+    The length scale is short because overrides are no fair sample. They may all raise marks, and must not raise
+    unlike ones.
     """
 
     judgement: float = 0.5
     meaning: float = 3.0
     words: float = 1.5
-    reach: float = 0.1
+    length_scale: float = 0.1
 
 
 @dataclass(frozen=True)
-class Seen:
+class AnswerFeatures:
     """An answer as the network saw it."""
 
     logits: Tensor  # (points, 4)
     summary: Tensor  # (points, features)
-    gist: Tensor  # (features,)
+    embedding: Tensor  # (features,)
     stems: Sequence[int]
 
 
@@ -50,7 +54,7 @@ def mark_of(example: Example) -> Mark:
     return Mark(score=example.score)
 
 
-def insist(rubrics: Sequence[Rubric], logits: Tensor, mark: Mark) -> Tensor:
+def force_mark(rubrics: Sequence[Rubric], logits: Tensor, mark: Mark) -> Tensor:
     """The logits, moved as little as it takes to agree with a mark given to this very answer."""
     if not mark.points and mark.score is not None:
         mark = _points_for(rubrics, logits, mark.score, mark.labels)
@@ -61,26 +65,36 @@ def insist(rubrics: Sequence[Rubric], logits: Tensor, mark: Mark) -> Tensor:
 
 
 def _points_for(rubrics: Sequence[Rubric], logits: Tensor, score: float, labels: tuple[Label, ...]) -> Mark:
-    """Covers the likeliest key points, as many as come nearest to the score. Only a score of 1 gives full marks."""
-    options, first = [], 0
-    for rubric in rubrics:
-        count = len(rubric.key_points)
-        likeliest = logits[first : first + count].softmax(1)[:, COVERED].argsort(descending=True).tolist()
-        for covered in (likeliest[:size] for size in range(count + 1)):
-            earned, _ = tally(rubric, ["covered" if n in covered else "missing" for n in range(count)])
-            if earned < 1:
-                options.append((abs(earned - score), {first + place for place in covered}))
-        first += count
-    _, chosen = min(options, key=lambda option: option[0])
-    return Mark([(COVERED,) if place in chosen else (PARTLY, MISSING, CONTRADICTED) for place in range(first)], labels)
+    """Covers the likeliest key points, as many as the score pays for. What is left over makes the next one `partly`."""
+    by_rubric = logits.softmax(1)[:, COVERED].split([len(rubric.key_points) for rubric in rubrics])
+    best = max(range(len(rubrics)), key=lambda place: by_rubric[place].mean().item())
+    rubric = rubrics[best].model_copy(update={"all_or_nothing": False})
+    statuses: list[Status] = ["missing"] * len(rubric.key_points)
+    for place in by_rubric[best].argsort(descending=True).tolist():
+        before, _ = tally(rubric, statuses)
+        statuses[place] = "covered"
+        if tally(rubric, statuses)[0] > score + _ROUNDING * (score < 0.99):
+            statuses[place] = "partly" if score > before + _ROUNDING * (before > 0) else "missing"
+            break
+    unearned = (MISSING,) if rubric.ordered else (MISSING, CONTRADICTED)
+    points = [
+        VERDICTS[statuses[place]] if own == best and statuses[place] != "missing" else unearned
+        for own, each in enumerate(rubrics)
+        for place in range(len(each.key_points))
+    ]
+    return Mark(points, labels)
 
 
-class Lessons:
+class GPCorrection:
     def __init__(
-        self, rubrics: Sequence[Rubric], seen: Sequence[Seen], marks: Sequence[Mark], likeness: Likeness = Likeness()
+        self,
+        rubrics: Sequence[Rubric],
+        seen: Sequence[AnswerFeatures],
+        marks: Sequence[Mark],
+        scales: Kernel = Kernel(),
     ) -> None:
-        self._likeness = likeness
-        self._summaries, self._gists, self._terms = _features(seen)
+        self._scales = scales
+        self._summaries, self._embeddings, self._terms = _features(seen)
         loss = Marks([rubrics] * len(seen), marks).loss
         logits = torch.stack([each.logits for each in seen])
         root = torch.linalg.cholesky(self._kernel(seen) + 0.05 * torch.eye(len(seen)))
@@ -93,25 +107,25 @@ class Lessons:
         white = minimise(objective, torch.zeros(logits.shape[1], len(seen), 4))
         self._weights = torch.linalg.solve_triangular(root.mT, white, upper=True)
 
-    def correct(self, answer: Seen) -> Tensor:
+    def correct(self, answer: AnswerFeatures) -> Tensor:
         return answer.logits + (self._kernel([answer]) @ self._weights)[:, 0]
 
-    def _kernel(self, answers: Sequence[Seen]) -> Tensor:
+    def _kernel(self, answers: Sequence[AnswerFeatures]) -> Tensor:
         """(points, answers, examples)"""
-        likeness, (summaries, gists, terms) = self._likeness, _features(answers)
+        scales, (summaries, embeddings, terms) = self._scales, _features(answers)
         shared = torch.tensor(
             [[len(ours & theirs) / (len(ours) * len(theirs)) ** 0.5 for theirs in self._terms] for ours in terms]
         )
         return (
-            likeness.judgement * ((summaries @ self._summaries.mT - 1) / likeness.reach).exp()
-            + likeness.meaning * ((gists @ self._gists.T - 1) / likeness.reach).exp()
-            + likeness.words * shared
+            scales.judgement * ((summaries @ self._summaries.mT - 1) / scales.length_scale).exp()
+            + scales.meaning * ((embeddings @ self._embeddings.T - 1) / scales.length_scale).exp()
+            + scales.words * shared
         )
 
 
-def _features(answers: Sequence[Seen]) -> tuple[Tensor, Tensor, list[set[object]]]:
+def _features(answers: Sequence[AnswerFeatures]) -> tuple[Tensor, Tensor, list[set[object]]]:
     return (
         functional.normalize(torch.stack([each.summary for each in answers], 1), dim=-1),
-        functional.normalize(torch.stack([each.gist for each in answers]), dim=-1),
+        functional.normalize(torch.stack([each.embedding for each in answers]), dim=-1),
         [{*each.stems, *zip(each.stems, each.stems[1:], strict=False)} for each in answers],
     )

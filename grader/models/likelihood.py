@@ -19,12 +19,12 @@ from grader.scoring import pools, tally
 
 _TINY = 1e-5
 _COLUMNS = {"correct": 0, "partially_correct_incomplete": 1, "contradictory": 2, "irrelevant": 3, "non_domain": 3}
-VERDICTS = {"covered": (COVERED,), "partly": (PARTLY,), "missing": (PARTLY, MISSING), "contradicted": (CONTRADICTED,)}
+VERDICTS = {"covered": (COVERED,), "partly": (PARTLY,), "missing": (MISSING,), "contradicted": (CONTRADICTED,)}
 Verdicts = tuple[int, ...]
 """The verdicts that would be right for a key point; empty when that is not known."""
 
 
-class Odds(NamedTuple):
+class LabelProbs(NamedTuple):
     labels: Tensor  # (answers, 4): correct, partial, contradictory, irrelevant
     score: Tensor  # (answers,), expected
 
@@ -51,11 +51,12 @@ class Layout:
         )
         self.needed, self.worth = torch.tensor(needed, device=device), torch.tensor(worth, device=device)
 
-    def odds(self, verdicts: Tensor) -> Odds:
+    def odds(self, verdicts: Tensor) -> LabelProbs:
         """verdicts: (points, 4) probabilities. A group counts its likeliest points, and an answer its best rubric."""
-        covered, order = _take(verdicts[:, COVERED], self.members, -1).sort(1, descending=True)
+        credit, order = _take(verdicts[:, COVERED] + verdicts[:, PARTLY] / 2, self.members, -1).sort(1, descending=True)
+        covered = _take(verdicts[:, COVERED], self.members, -1).sort(1, descending=True).values
         counted = torch.arange(covered.shape[1], device=covered.device) < self.needed[:, None]
-        earned = (covered * counted * _take(self.worth, self.members, 0).gather(1, order)).sum(1)
+        earned = (credit * counted * _take(self.worth, self.members, 0).gather(1, order)).sum(1)
         full = self._all(torch.where(counted, covered, 1))
         uncontradicted = self._all(_take(1 - verdicts[:, CONTRADICTED], self.members, 1))
         untouched = self._all(_take(verdicts[:, MISSING], self.members, 1))
@@ -67,7 +68,7 @@ class Layout:
         contradictory = (1 - correct) * best((1 - uncontradicted) / (1 - full).clamp(min=_TINY))
         rest = 1 - correct - contradictory
         partial = rest * best(1 - untouched / (uncontradicted - full).clamp(min=_TINY))
-        return Odds(
+        return LabelProbs(
             torch.stack([correct, partial, contradictory, rest - partial], 1), best(_take(earned, self.pools, 0).sum(1))
         )
 
@@ -107,18 +108,14 @@ class Marks:
         verdicts = logits.softmax(1)
         odds = self.layout.odds(verdicts)
         by_score = torch.nn.functional.binary_cross_entropy(odds.score, self._scores.clamp(min=0), reduction="none")
-        return (
-            _surprise(verdicts, self._points)
-            + _surprise(odds.labels, self._labels)
-            + (by_score * (self._scores >= 0)).sum()
-        )
+        return _nll(verdicts, self._points) + _nll(odds.labels, self._labels) + (by_score * (self._scores >= 0)).sum()
 
 
 def _allowed(rows: Sequence[tuple[int, ...]], device: torch.device | str) -> Tensor:
     return torch.tensor([[column in row or not row for column in range(4)] for row in rows], device=device)
 
 
-def _surprise(probabilities: Tensor, allowed: Tensor) -> Tensor:
+def _nll(probabilities: Tensor, allowed: Tensor) -> Tensor:
     return -(probabilities * allowed).sum(1).clamp(min=1e-9).log().sum()
 
 

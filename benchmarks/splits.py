@@ -1,0 +1,34 @@
+"""The development and test parts of the corpora that have no official split, and the word-overlap baseline."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from grader import content_stems, split_words
+from grader.datasets import Dataset, read_split
+
+
+def mohler(data: Path, test: bool) -> Dataset:
+    """Modules 7 to 12 are the test part."""
+    whole = read_split(data / "mohler", "answers")
+    kept = [each for each in whole.answers if (int(whole.questions[each.question_id].module) > 6) == test]
+    return replace(whole, answers=kept)
+
+
+def khan(data: Path, test: bool) -> Dataset:
+    """The even-numbered questions are the test part."""
+    whole = read_split(data / "khan", "answers")
+    return replace(whole, answers=[each for each in whole.answers if (int(each.question_id[1:]) % 2 == 0) == test])
+
+
+def overlaps(data: Dataset) -> list[list[float]]:
+    """Stems shared with the best reference, as a share of each side's, with and without the question's own."""
+    rows = []
+    for answer in data.answers:
+        question, said = data.questions[answer.question_id], content_stems(split_words(answer.text))
+        references = [content_stems(split_words(reference.text)) for reference in question.references]
+        row = [len(said) / 10]
+        for given in (set(), content_stems(split_words(question.question))):
+            row.append(max(len(said & each - given) / max(1, len(each - given)) for each in references))
+            row.append(max(len(said & each - given) / max(1, len(said - given)) for each in references))
+        rows.append(row)
+    return rows

@@ -1,0 +1,155 @@
+"""What the network is bad at: exact terms, symbols, quantities, formulae and order.
+
+A rule that the teacher stated decides. One that Keymark guessed is only evidence: where it goes against the network,
+the answer is flagged for a person.
+"""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+
+from grader.inference.features import Featurizer, Reading, Statement
+from grader.text.figures import Comparison
+from grader.text.normalization import normalize
+from grader.text.spelling import is_technical, may_be_another_term
+from grader.text.terms import case_differs, identifiers, look_alike
+from grader.text.words import Word, content_stems, is_ordinary, split_words
+
+_TERM_WORDS = 3
+"""A point with no more key words than this names a thing, so one wrong symbol or term is the whole point."""
+_ASKS_FOR_ORDER = re.compile(
+    r"\bin(?:to)? (?:the |their )?(?:correct |right |chronological |[ai]\w+ing |de\w+ing )?(?:order|sequence)\b"
+    r"(?! (?:to|for)\b)",
+    re.IGNORECASE,
+)
+_REORDERING = re.compile(
+    r"\b(?:before|after(?! (?:that|this|which)\b)|preced\w+|follows|following|reverse|backwards)\b", re.IGNORECASE
+)
+
+
+class Finding(IntEnum):
+    """In rising order of force."""
+
+    NONE = 0
+    DOUBT = 1
+    """Credit stands, and is flagged."""
+    AGAINST = 2
+    """Credit is withheld, and that is flagged."""
+    UNMET = 3
+    """The teacher's rule: the point is missing."""
+    BROKEN = 4
+    """The teacher's rule: the point is contradicted."""
+
+
+class Checks:
+    def __init__(self, featurizer: Featurizer) -> None:
+        self._statements, self._given = featurizer.statements, featurizer.given
+        words = [word for statement in self._statements for word in statement.words]
+        self._stems, self._spellings = content_stems(words), {word.text for word in words}
+        self._frame = self._given | {
+            word.stem for statement in self._statements for word in statement.words if word not in statement.key_words
+        }
+        self._known_names = identifiers(" ".join([featurizer.question, *(each.text.text for each in self._statements)]))
+        self.asks_for_order = bool(_ASKS_FOR_ORDER.search(featurizer.question))
+
+    def findings(self, reading: Reading) -> list[Finding]:
+        stems = content_stems(reading.words)
+        new = [word for word in reading.words if word.is_content and word.stem not in self._stems]
+        hollow = len(reading.words) > 2 and stems <= self._frame
+        return [
+            max(
+                Finding.AGAINST if hollow and not stems & content_stems(statement.key_words) else Finding.NONE,
+                _quantities(statement, figures),
+                _formulae(statement, reading),
+                self._terms(statement, reading, stems, new),
+                self._symbols(statement, reading),
+                self._sequence(statement, reading),
+            )
+            for statement, figures in zip(self._statements, reading.figures, strict=True)
+        ]
+
+    def distinctive(self, place: int) -> set[str]:
+        """The stems that tell one statement from the others."""
+        others = content_stems(
+            word for index, each in enumerate(self._statements) if index != place for word in each.words
+        )
+        own = content_stems(self._statements[place].words) - others
+        return own - self._given or own
+
+    def _terms(self, statement: Statement, reading: Reading, stems: set[str], new: Sequence[Word]) -> Finding:
+        bare = sum(word.stem not in self._given for word in new) <= 2 and _names_a_thing(statement)
+        for wanted in statement.key_words:
+            if wanted.stem not in stems and (bare or is_technical(wanted.text)):
+                rivals = (word for word in new if bare or is_technical(word.text))
+                if any(look_alike(wanted.text, word.text) for word in rivals):
+                    return Finding.AGAINST
+        keys = content_stems(statement.key_words) - content_stems(reading.typed_words)
+        guessed = any(
+            read.stem in keys and may_be_another_term(typed.text, read.text) for typed, read in reading.mended
+        )
+        return Finding.DOUBT if guessed and _names_a_thing(statement) else Finding.NONE
+
+    def _symbols(self, statement: Statement, reading: Reading) -> Finding:
+        typed = {word.text for word in reading.words}
+        for wanted in statement.key_words:
+            if wanted.text not in typed:
+                variants = [word for word in typed - self._spellings if word.lower() == wanted.text.lower()]
+                if any(case_differs(wanted.text, word) for word in variants):
+                    return Finding.AGAINST
+                if variants and len(wanted.text) == 2 and not (wanted.text.isupper() or is_ordinary(wanted.text)):
+                    return Finding.DOUBT
+        absent = [name for name in identifiers(statement.text.text) if name not in reading.text.text.lower()]
+        if absent and identifiers(reading.text.text) - self._known_names:
+            return Finding.AGAINST if _names_a_thing(statement) else Finding.DOUBT
+        return Finding.NONE
+
+    def _sequence(self, statement: Statement, reading: Reading) -> Finding:
+        """For a whole sequence written as one key point."""
+        steps = re.split(r",|;|→|->|>|\bthen\b", statement.text.text) if self.asks_for_order else []
+        stems = [content_stems(split_words(step)) for step in steps]
+        places = [
+            first_mention(own.difference(*stems[:index], *stems[index + 1 :], self._given), reading.words)
+            for index, own in enumerate(stems)
+        ]
+        found = [place for place in places if place is not None]
+        if found == sorted(found):
+            return Finding.NONE
+        return Finding.DOUBT if may_reorder(reading) else Finding.AGAINST
+
+
+def first_mention(stems: set[str], words: Sequence[Word]) -> int | None:
+    return next((place for place, word in enumerate(words) if word.stem in stems), None)
+
+
+def may_reorder(reading: Reading) -> bool:
+    """Whether the answer has words by which things need not be named in the order that they happen."""
+    return bool(_REORDERING.search(reading.text.text))
+
+
+def holds_exactly(text: str, term: str) -> bool:
+    """Capitals count only where they can change the meaning."""
+    term = normalize(term).text
+    any_case = all(is_ordinary(word.text) or not word.text.isalpha() for word in split_words(term))
+    return bool(re.search(rf"(?<!\w){re.escape(term)}(?!\w)", text, re.IGNORECASE if any_case else 0))
+
+
+def _names_a_thing(statement: Statement) -> bool:
+    return len(statement.key_words) <= _TERM_WORDS
+
+
+def _quantities(statement: Statement, figures: Comparison) -> Finding:
+    if figures.wrong_value:
+        if statement.point.tolerance is not None:
+            return Finding.BROKEN
+        return Finding.AGAINST if _names_a_thing(statement) or figures.measured else Finding.DOUBT
+    return Finding.UNMET if figures.lacks_unit and statement.point.units_required else Finding.NONE
+
+
+def _formulae(statement: Statement, reading: Reading) -> Finding:
+    if any(given.states(wanted) for wanted in statement.formulae for given in reading.formulae):
+        return Finding.NONE
+    rivals = [given for wanted in statement.formulae for given in reading.formulae if given.rivals(wanted)]
+    if not rivals:
+        return Finding.NONE
+    inside = sum(each.start <= word.start < each.end for word in statement.key_words for each in statement.formulae)
+    return Finding.AGAINST if inside and len(statement.key_words) - inside <= _TERM_WORDS else Finding.DOUBT

@@ -1,0 +1,94 @@
+"""From one answer's verdicts to statuses, a score, a label and how sure they are."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from torch import Tensor
+
+from grader.models.calibration import Calibration, expected_credit
+from grader.models.likelihood import Layout
+from grader.models.saca import CONTRADICTED, COVERED, EXTRA_CLAIM, MISSING, NON_DOMAIN, PARTLY
+from grader.schema import Label, ReviewReason, Rubric, Status
+from grader.scoring import Share, credit, label_for, pools, tally
+
+
+@dataclass(frozen=True)
+class Decision:
+    rubric: Rubric
+    first_point: int
+    """Where the rubric's points start among all the question's."""
+    statuses: list[Status]
+    shares: list[Share]
+    score: float
+    label: Label
+    confidence: float
+    expected_error: float
+    """How far the score may be out."""
+    review_reason: ReviewReason | None
+
+    def with_score(self, score: float) -> "Decision":
+        """A teacher's own score, which need not be a sum of halves. The point made in part takes up the difference."""
+        if score == self.score or score in (0, 1):
+            return self
+        takers = [self.statuses.index(status) for status in ("partly", "covered") if status in self.statuses]
+        shares = list(self.shares)
+        for place in takers[:1]:
+            shares[place] = replace(shares[place], earned=shares[place].earned + score - self.score)
+        return replace(self, score=score, shares=shares) if takers else self
+
+
+def decide(
+    rubrics: Sequence[Rubric], layout: Layout, logits: Tensor, flags: Tensor, calibration: Calibration
+) -> Decision:
+    """logits: (points, 4), already scaled, for the points of every rubric in turn. The best-scoring rubric counts."""
+    verdicts = logits.softmax(1)
+    rows = verdicts.tolist()
+    options, first = [], 0
+    for rubric in rubrics:
+        own = rows[first : first + len(rubric.key_points)]
+        statuses = [calibration.status(row) for row in own]
+        score, shares = tally(rubric, statuses)
+        # Among equal scores: a contradiction must be shown; then the rubric that the answer came nearest to.
+        nearness = sum(map(expected_credit, own)) / len(own)
+        options.append(
+            ((score, score < 1 and "contradicted" in statuses, nearness), rubric, first, own, statuses, shares)
+        )
+        first += len(own)
+    (score, _, _), rubric, first, own, statuses, shares = max(options, key=lambda option: option[0])
+
+    odds = layout.odds(verdicts)
+    full = odds.labels[0, 0].item()
+    slope, intercept = calibration.confidence
+    log_odds = math.log(full / (1 - full)) * (1 if score == 1 else -1)
+    confidence = 1 / (1 + math.exp(-slope * log_odds - intercept))
+    error = abs(full - score) if rubric.all_or_nothing else _expected_error(rubric, own, statuses, shares)
+    reason: ReviewReason | None = None
+    if score == 1 and (flags[EXTRA_CLAIM] > calibration.extra_claim_above or "contradicted" in statuses):
+        reason = "extra_claim"
+    elif error > calibration.review_above:
+        reason = "unsure"
+    label = label_for(score, statuses) or _kind_of_zero(own, flags)
+    return Decision(rubric, first, statuses, shares, score, label, confidence, error, reason)
+
+
+def _expected_error(
+    rubric: Rubric, rows: Sequence[Sequence[float]], statuses: Sequence[Status], shares: Sequence[Share]
+) -> float:
+    """Over the points that count, which in a group are its likeliest."""
+    error = 0.0
+    for members, needed in pools(rubric.key_points, rubric.groups):
+        for place in sorted(members, key=lambda place: -expected_credit(rows[place]))[:needed]:
+            point, row = rubric.key_points[place], rows[place]
+            given, half = credit(point, statuses[place]), credit(point, "partly")
+            nothing = row[MISSING] + row[CONTRADICTED]
+            error += shares[place].worth * (
+                row[COVERED] * (1 - given) + row[PARTLY] * abs(half - given) + nothing * given
+            )
+    return error
+
+
+def _kind_of_zero(rows: Sequence[Sequence[float]], flags: Tensor) -> Label:
+    if math.prod(row[MISSING] / (1 - row[CONTRADICTED] + 1e-9) for row in rows) < 0.5:
+        return "partially_correct_incomplete"
+    return "non_domain" if flags[NON_DOMAIN] > 0 else "irrelevant"

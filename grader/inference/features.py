@@ -1,0 +1,170 @@
+"""Turns a question and its answers into the network's input. Training and marking share this."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from tokenizers import Tokenizer
+from torch import Tensor
+
+from grader.models.inputs import CLS, SEP, Item, Passage
+from grader.rubric.key_information import KeyInformation, WordVectors, candidates, key_information, rank_words
+from grader.schema import KeyPoint, Question
+from grader.text.figures import Comparison, Figures
+from grader.text.formulae import Formula, find_formulae
+from grader.text.normalization import Normalized, normalize, normalize_answer
+from grader.text.spelling import Speller
+from grader.text.words import Rewording, Word, content_stems, reworded, sentences, split_words
+
+LONGEST_SENTENCE = 20
+"""Inside-outside is cubic in a sentence's length, so longer ones are parsed in parts."""
+_QUESTION_TOKENS = 80
+"""The question is only context. A long one is read from its end, where it asks."""
+_ANSWER_TOKENS = 450
+"""Attention is quadratic. Of a longer answer, the network reads the sentences that have most to do with the points."""
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    tokenizer: Tokenizer
+    embeddings: Tensor
+    word_vectors: WordVectors | None = None
+
+    def vectors(self, words: Sequence[str]) -> WordVectors:
+        """The given word vectors; by default, each word's mean token embedding."""
+        if self.word_vectors is not None:
+            return self.word_vectors
+        tokens = {word: self.tokenizer.encode(word, add_special_tokens=False).ids for word in words}
+        return {word: self.embeddings[ids].float().mean(0).numpy() for word, ids in tokens.items() if ids}
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A key point, another wording, a rejected statement or a misconception, ready to be compared with answers."""
+
+    point: KeyPoint
+    text: Normalized
+    words: list[Word]
+    key: KeyInformation
+    formulae: list[Formula]
+    passage: Passage
+
+    @property
+    def key_words(self) -> list[Word]:
+        return [self.words[place] for term in self.key.terms for place in term]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """An answer as the grader reads it."""
+
+    text: Normalized
+    typed_words: list[Word]
+    words: list[Word]
+    """With spelling mended, and right quantities and formulae written as the statements write them."""
+    mended: list[tuple[Word, Word]]
+    figures: list[Comparison]
+    formulae: list[Formula]
+    item: Item
+    abridged: bool
+    """`words` and `item` leave some of it out."""
+
+
+class Featurizer:
+    """All that is worked out once for the statements that one pass of the network judges together."""
+
+    def __init__(self, question: Question, points: Sequence[KeyPoint], lexicon: Lexicon) -> None:
+        self._tokenizer = lexicon.tokenizer
+        self.question = normalize(question.question).text
+        models = [normalize(reference.text).text for reference in question.references]
+        asked, texts = split_words(self.question), [normalize(point.text) for point in points]
+        point_words = [some_words(text.text) for text in texts]
+        self.given = content_stems(asked)
+        context = self._tokenizer.encode(_join(asked, self.question)[0], add_special_tokens=False).ids
+        self._context = (CLS, *context[-_QUESTION_TOKENS:], SEP)
+
+        stated = [word for words in point_words for word in words]
+        references = [*map(split_words, models), stated]
+        vocabulary = [word for words in references for word in words]
+        vectors = lexicon.vectors(list(dict.fromkeys(candidates(vocabulary, self.given))))
+        scores = rank_words(asked, references, vectors)
+        self.statements = []
+        for point, text, words in zip(points, texts, point_words, strict=True):
+            formulae = [formula for formula in find_formulae(text.text) if formula.explicit]
+            key = key_information(text.text, words, scores, point.key_terms, formulae)
+            passage = self._passage(text.text, words, key.weights)
+            self.statements.append(Statement(point, text, words, key, formulae, passage))
+        self.speller = Speller(asked + vocabulary)
+        self._figures = Figures(points, self.question, models)
+        self._meaningful = {word.text for word in stated if word.is_content}
+
+    def normalize(self, typed: str) -> Normalized:
+        return normalize_answer(typed, self._meaningful)
+
+    def read(self, text: Normalized) -> Reading:
+        typed = some_words(text.text)
+        spelt = self.speller.mend(typed)
+        rewordings, figures = self._figures.read(text.text)
+        formulae = find_formulae(text.text) if any(each.formulae for each in self.statements) else []
+        rewordings += [
+            Rewording(given.start, given.end, statement.text.text[wanted.start : wanted.end])
+            for statement in self.statements
+            for wanted in statement.formulae
+            for given in formulae
+            if given.states(wanted) and wanted.states(given)
+        ]
+        words = reworded(spelt, rewordings)
+        answer = self._passage(text.text, words, [0.0] * len(words))
+        if abridged := len(answer.tokens) > _ANSWER_TOKENS:
+            words = self._abridge(words, answer)
+            answer = self._passage(text.text, words, [0.0] * len(words))
+        item = Item(self._context, answer, [statement.passage for statement in self.statements])
+        mended = [pair for pair in zip(typed, spelt, strict=True) if pair[0] is not pair[1]]
+        return Reading(text, typed, words, mended, figures, formulae, item, abridged)
+
+    def _abridge(self, words: Sequence[Word], whole: Passage) -> list[Word]:
+        costs = np.bincount(np.maximum.accumulate(whole.token_words).clip(0), minlength=len(words))
+        parts = {tuple(words[place].text for place in part): part for part in sentences(words, LONGEST_SENTENCE)}
+        wanted = [content_stems(statement.words) for statement in self.statements]
+
+        def relevance(part: range) -> float:
+            stems = content_stems(words[place] for place in part)
+            return max(len(stems & own) / (len(own) + 1) for own in wanted)
+
+        kept, room = list[int](), _ANSWER_TOKENS
+        for part in sorted(parts.values(), key=relevance, reverse=True):
+            if (cost := costs[part].sum()) <= room:
+                kept, room = [*kept, *part], room - cost
+        return [words[place] for place in sorted(kept)] or [replace(words[0], text=words[0].text[:20], gap="")]
+
+    def _passage(self, text: str, words: Sequence[Word], weights: Sequence[float]) -> Passage:
+        joined, owners = _join(words, text)
+        encoding = self._tokenizer.encode(joined, add_special_tokens=False)
+        features = [
+            (weight, word.is_content, word.stem in self.given, word.text[0].isdigit())
+            for word, weight in zip(words, weights, strict=True)
+        ]
+        return Passage(
+            np.array(encoding.ids, np.int32),
+            np.array([max(owners[start:end], default=-1) for start, end in encoding.offsets], np.int32),
+            np.array([zlib.crc32(word.stem.encode()) for word in words], np.int64),
+            np.array(features, np.float32),
+            [sentence.start for sentence in sentences(words, LONGEST_SENTENCE)],
+        )
+
+
+def some_words(text: str) -> list[Word]:
+    """Never empty, since the network needs something to align with."""
+    return split_words(text) or [Word(text[:20] or "-", 0, len(text), "")]
+
+
+def _join(words: Sequence[Word], source: str) -> tuple[str, list[int]]:
+    """The text that the encoder reads, and the word that each of its characters belongs to."""
+    parts, owners = [], []
+    for index, word in enumerate(words):
+        spelling = word.text.lower() if word.text.isupper() and len(word.text) > 5 else word.text
+        parts += [word.gap, spelling]
+        owners += [-1] * len(word.gap) + [index] * len(spelling)
+    ending = (source[words[-1].end :][:10].rstrip(".!?,;: ") if words else "") + "."
+    return "".join(parts) + ending, owners + [-1] * len(ending)

@@ -1,0 +1,249 @@
+"""Each key point's verdict on an answer: the network's, with the point's other wordings and rules applied.
+
+The key points are judged together in one pass. A point's other wordings and its rejected statements get passes of
+their own, so that listing them moves no other point.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from grader.inference.checks import Checks, Finding, first_mention, holds_exactly, may_reorder
+from grader.inference.features import Featurizer, Lexicon, Reading
+from grader.models.calibration import Calibration, expected_credit
+from grader.models.running import Runner
+from grader.models.saca import CONTRADICTED, COVERED, MISSING, Output
+from grader.schema import KeyPoint, Question, Rubric, Status
+from grader.scoring import pools
+from grader.text.normalization import Normalized
+from grader.text.words import Word, content_stems
+
+CERTAIN = 12.0
+"""A logit that leaves no doubt."""
+_SETTLED = 0.9
+"""A point with this much expected credit is not tried in its other wordings."""
+_SAME_PHRASE = 0.9
+"""The cosine between two points' evidence above which they rest on the same words."""
+
+
+@dataclass(frozen=True)
+class Engine:
+    """A loaded model."""
+
+    runner: Runner
+    lexicon: Lexicon
+    calibration: Calibration
+    version: str
+
+
+@dataclass
+class Verdict:
+    """One statement's. It is amended as the rules are applied."""
+
+    logits: Tensor  # (4,), calibrated
+    finding: Finding
+    words: list[Word]
+    evidence: Tensor  # (words,) probabilities
+    disputed: bool = False
+    """A guessed rule and the network disagree."""
+
+    @property
+    def probabilities(self) -> list[float]:
+        return self.logits.softmax(0).tolist()
+
+    @property
+    def credit(self) -> float:
+        return expected_credit(self.probabilities)
+
+    def settle(self, verdict: int, disputed: bool = False) -> None:
+        self.logits = functional.one_hot(torch.tensor(verdict), len(self.logits)) * CERTAIN
+        self.disputed = disputed
+
+
+@dataclass
+class Judged:
+    reading: Reading
+    output: Output
+    verdicts: list[Verdict] = field(default_factory=list)
+
+
+class Pass:
+    """Statements that the network judges together."""
+
+    def __init__(
+        self, question: Question, points: Sequence[KeyPoint], engine: Engine, kv_cache: Tensor | None = None
+    ) -> None:
+        self._question, self._points, self._engine, self._kv_cache = question, points, engine, kv_cache
+
+    @cached_property
+    def featurizer(self) -> Featurizer:
+        return Featurizer(self._question, self._points, self._engine.lexicon)
+
+    @cached_property
+    def checks(self) -> Checks:
+        return Checks(self.featurizer)
+
+    @cached_property
+    def kv_cache(self) -> Tensor:
+        if self._kv_cache is not None:
+            return self._kv_cache
+        return self._engine.runner.encode_prefix(self.featurizer.read(Normalized("", [])).item)
+
+    def beside(self, points: Sequence[KeyPoint]) -> "Pass":
+        return Pass(self._question, points, self._engine, self.kv_cache)
+
+    def judge_texts(self, texts: Sequence[Normalized]) -> list[Judged]:
+        return self.judge([self.featurizer.read(text) for text in texts])
+
+    def judge(self, readings: Sequence[Reading]) -> list[Judged]:
+        outputs = self._engine.runner.run([reading.item for reading in readings], self.kv_cache)
+        return [
+            Judged(reading, output, self._verdicts(reading, output))
+            for reading, output in zip(readings, outputs, strict=True)
+        ]
+
+    def _verdicts(self, reading: Reading, output: Output) -> list[Verdict]:
+        calibration = self._engine.calibration
+        rows = zip(
+            calibration.scale(output.verdicts), self.checks.findings(reading), output.evidence.sigmoid(), strict=True
+        )
+        verdicts = [Verdict(logits, finding, reading.words, evidence) for logits, finding, evidence in rows]
+        for verdict in verdicts:
+            if verdict.credit >= calibration.partly_above:
+                verdict.disputed = verdict.finding == Finding.DOUBT
+                if verdict.finding >= Finding.AGAINST:
+                    verdict.settle(MISSING, disputed=verdict.finding == Finding.AGAINST)
+            if verdict.finding == Finding.BROKEN:
+                verdict.settle(CONTRADICTED)
+        return verdicts
+
+
+class PointJudge:
+    """For all of one question's key points: those of each rubric in turn."""
+
+    def __init__(self, question: Question, engine: Engine) -> None:
+        self._rubrics, self._calibration = question.rubrics, engine.calibration
+        self._points = [point for rubric in self._rubrics for point in rubric.key_points]
+        self.main = Pass(question, self._points, engine)
+        self._wordings = {
+            place: self.main.beside([_in_other_words(point, wording) for wording in point.wordings])
+            for place, point in enumerate(self._points)
+            if point.wordings
+        }
+        self._rejections = {
+            place: self.main.beside([KeyPoint(text=text) for text in point.rejected])
+            for place, point in enumerate(self._points)
+            if point.rejected
+        }
+
+    def judge(self, readings: Sequence[Reading]) -> list[Judged]:
+        answers = self.main.judge(readings)
+        for place, wordings in self._wordings.items():
+            unsettled = [
+                each for each in answers if each.verdicts[place].credit < _SETTLED or each.verdicts[place].disputed
+            ]
+            for answer, other in zip(
+                unsettled, wordings.judge_texts([each.reading.text for each in unsettled]), strict=True
+            ):
+                best = max(other.verdicts, key=lambda verdict: (verdict.credit, not verdict.disputed))
+                if self._outweighs(best, answer.verdicts[place]):
+                    answer.verdicts[place] = best
+        return answers
+
+    def enforce(self, answers: Sequence[Judged]) -> None:
+        """The rules that come after a teacher's examples have had their say."""
+        for place, rejections in self._rejections.items():
+            earning = [each for each in answers if self._earns(each.verdicts[place])]
+            for answer, other in zip(
+                earning, rejections.judge_texts([each.reading.text for each in earning]), strict=True
+            ):
+                self._reject(place, answer.verdicts[place], rejections, other)
+        for answer in answers:
+            for point, verdict in zip(self._points, answer.verdicts, strict=True):
+                unmet = not all(holds_exactly(answer.reading.text.text, term) for term in point.exact)
+                if verdict.finding == Finding.BROKEN:
+                    verdict.settle(CONTRADICTED)
+                elif (unmet or verdict.finding == Finding.UNMET) and self._status(verdict) != "contradicted":
+                    verdict.settle(MISSING)
+            first = 0
+            for rubric in self._rubrics:
+                self._one_point_a_phrase(rubric, first, answer)
+                self._in_order(rubric, first, answer)
+                first += len(rubric.key_points)
+
+    def _status(self, verdict: Verdict) -> Status:
+        return self._calibration.status(verdict.probabilities)
+
+    def _earns(self, verdict: Verdict) -> bool:
+        return verdict.credit >= self._calibration.partly_above
+
+    def _outweighs(self, wording: Verdict, point: Verdict) -> bool:
+        if point.finding >= Finding.UNMET or not self._earns(wording):
+            return False
+        # A look-alike of the point's term, or a wrong value, passes easily for its looser wordings.
+        wording.disputed |= point.finding == Finding.AGAINST and wording.credit < _SETTLED
+        return wording.credit > point.credit or (point.disputed and wording.credit >= _SETTLED)
+
+    def _reject(self, place: int, verdict: Verdict, rejections: Pass, answer: Judged) -> None:
+        """A right answer often implies the rejected one, so it takes the rejected words themselves to be sure."""
+        own = content_stems(self.main.featurizer.statements[place].words) | self.main.featurizer.given
+        said = content_stems(answer.reading.words)
+        for statement, stated in zip(rejections.featurizer.statements, answer.verdicts, strict=True):
+            probability, marks = stated.probabilities[COVERED], content_stems(statement.words) - own
+            if probability >= self._calibration.stated_above:
+                if marks and marks <= said:
+                    return verdict.settle(MISSING)
+                if stated.credit > verdict.credit and verdict.credit < _SETTLED:
+                    verdict.settle(MISSING, disputed=True)
+        return None
+
+    def _one_point_a_phrase(self, rubric: Rubric, first: int, answer: Judged) -> None:
+        """Of a group's points that rest on the same words, the best counts, and any that the answer names."""
+        said = content_stems(answer.reading.words)
+        for members, needed in pools(rubric.key_points, rubric.groups):
+            earning = [
+                first + place
+                for place in members
+                if 1 < needed < len(members) and self._earns(answer.verdicts[first + place])
+            ]
+            kept: list[Tensor] = []
+            for place in sorted(earning, key=lambda place: -answer.verdicts[place].credit):
+                verdict = answer.verdicts[place]
+                shared = any(
+                    len(other) == len(verdict.evidence)
+                    and torch.cosine_similarity(other, verdict.evidence, 0) > _SAME_PHRASE
+                    for other in kept
+                )
+                if shared and not said & self.main.checks.distinctive(place):
+                    verdict.settle(
+                        MISSING, disputed=len(kept) < needed and verdict.credit >= self._calibration.covered_above
+                    )
+                else:
+                    kept.append(verdict.evidence)
+
+    def _in_order(self, rubric: Rubric, first: int, answer: Judged) -> None:
+        if not (rubric.ordered or self.main.checks.asks_for_order):
+            return
+        made, starts, named = [], [], True
+        for place in range(first, first + len(rubric.key_points)):
+            verdict = answer.verdicts[place]
+            if rubric.ordered and self._status(verdict) == "contradicted":  # here that status means out of place
+                verdict.settle(MISSING)
+            if self._earns(verdict):
+                mention = first_mention(self.main.checks.distinctive(place), verdict.words)
+                named &= mention is not None
+                made.append(verdict)
+                starts.append(verdict.words[int(verdict.evidence.argmax()) if mention is None else mention].start)
+        for verdict, start, due in zip(made, starts, sorted(starts), strict=True):
+            if may_reorder(answer.reading):
+                verdict.disputed = True
+            elif start != due:
+                verdict.settle(CONTRADICTED if rubric.ordered else MISSING, disputed=not (rubric.ordered and named))
+
+
+def _in_other_words(point: KeyPoint, wording: str) -> KeyPoint:
+    return KeyPoint(text=wording, units_required=point.units_required)

@@ -1,0 +1,45 @@
+"""The numbers that turn one set of weights' logits into statuses and flags. They are kept in the model's folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from torch import Tensor
+
+from grader.models.saca import CONTRADICTED, COVERED, PARTLY
+from grader.schema import Status
+
+
+@dataclass(frozen=True)
+class Calibration:
+    inverse_temperature: float = 1.0
+    bias: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
+    covered_above: float = 0.65
+    partly_above: float = 0.3
+    """These two are on a point's expected credit, in which `partly` counts half."""
+    contradicted_above: float = 0.8
+    """High, since it tells a student to unlearn something."""
+    review_above: float = 0.25
+    """How far the score may be expected to be out, as a share of the marks."""
+    extra_claim_above: float = -2.5
+    """In log-odds."""
+    stated_above: float = 0.5
+    """The probability at which an answer is taken to state a misconception or a rejected statement."""
+    synonym_above: float = 0.6
+    """The cosine at which one of the answer's words expresses a key term."""
+    confidence: tuple[float, float] = (1.0, 0.0)
+    """Slope and intercept, on the log-odds of agreeing about full marks."""
+
+    def scale(self, logits: Tensor) -> Tensor:
+        return logits * self.inverse_temperature + logits.new_tensor(self.bias)
+
+    def status(self, probabilities: Sequence[float]) -> Status:
+        credit = expected_credit(probabilities)
+        if credit >= self.covered_above:
+            return "covered"
+        if credit >= self.partly_above:
+            return "partly"
+        return "contradicted" if probabilities[CONTRADICTED] >= self.contradicted_above else "missing"
+
+
+def expected_credit(probabilities: Sequence[float]) -> float:
+    return probabilities[COVERED] + probabilities[PARTLY] / 2

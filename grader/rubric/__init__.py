@@ -1,0 +1,1 @@
+"""Reading a model answer into a rubric, and finding its key information."""

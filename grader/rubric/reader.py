@@ -1,0 +1,36 @@
+"""Reads bare model answers into rubrics, as a marker would: what earns marks, by which rules, and what is set aside."""
+
+from pathlib import Path
+from typing import Self
+
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
+
+from grader.models.folder import SHIPPED
+from grader.rubric.assembly import assemble
+from grader.rubric.tagger import Encode, Tagger, tokenize
+from grader.schema import Question, Rubric
+
+READER_WEIGHTS = SHIPPED / "reader.safetensors"
+"""It goes with the lower half of the shipped encoder, whichever model does the marking."""
+
+
+class RubricReader:
+    def __init__(self, tagger: Tagger, tokenizer: Tokenizer, encode: Encode) -> None:
+        self._tagger, self._tokenizer, self._encode = tagger.eval(), tokenizer, encode
+
+    @classmethod
+    def load(cls, tokenizer: Tokenizer, encode: Encode, path: Path = READER_WEIGHTS) -> Self:
+        weights = load_file(path)
+        members = len({name.split(".")[1] for name in weights if name.startswith("members.")})
+        tagger = Tagger(len(weights["members.0.project.0.weight"]), members)
+        tagger.load_state_dict(weights)
+        return cls(tagger, tokenizer, encode)
+
+    def read(self, question: Question) -> list[Rubric]:
+        return [self._read(question.question, each.text, place) for place, each in enumerate(question.references)]
+
+    def _read(self, question: str, answer: str, place: int) -> Rubric:
+        tokens = tokenize(question, answer, self._tokenizer, self._encode)
+        tagged, probability = self._tagger.tag(tokens) if tokens.spans else ([], 0.0)
+        return assemble(question, answer, tagged, place, probability < self._tagger.unsure_below.item())

@@ -1,0 +1,103 @@
+"""One form for text that differs only in how it was typed: Unicode, spacing, line wraps, bullets and numbering."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from string import ascii_lowercase
+
+import regex
+
+from grader.schema import Span
+
+_PIECE = regex.compile(
+    r"""(?P<nothing>(?<=\p{L}-)[ ]*\r?\n\s*(?=\p{L}) | \p{Cf}+)  # a wrap after a hyphen; zero-width marks
+    | (?P<space>[\s\p{Cc}\p{Cs}]+) | (?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿ]+) | (?P<ascii>[!-~]+(?!\p{M})) | \P{M}\p{M}* | \p{M}+""",
+    regex.VERBOSE,
+)
+_KEYBOARD = str.maketrans("‐‒–―−‘’ʼ“”⁄∕⋅", "-----'''\"\"//·") | {ord("—"): " - "}
+_ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]
+_NUMBERING = re.compile(
+    rf"""(?<!\S)(?P<style>\(|(?i:q|question|answer|step|part)\s?)?(?P<label>\d{{1,2}}|{"|".join(_ROMAN)}|[a-hA-H])
+    (?P<close>\.?\)|\.|(?(style):|$))(?:\s(?=\S)|(?=[A-Za-z]{{2}}))""",
+    re.VERBOSE,
+)
+# A dash before a number or a lone letter may be a minus, and a star after one a product.
+_BULLET = re.compile(
+    r"(?<!\S)(?:[•◦▪‣●]\s?|(?:-+|(?<![\d)]\s)(?<!\b\w\s)\*)\s(?=[^\W\d_]{2}|[AIa]\s\w\w))|^[-*]\s(?=\D)"
+)
+
+
+@dataclass(frozen=True)
+class Normalized:
+    text: str
+    sources: list[Span]
+    """Where each character was typed."""
+
+    def typed(self, span: Span) -> Span:
+        return self.sources[span[0]][0], self.sources[span[1] - 1][1]
+
+    def without(self, spans: Collection[Span]) -> "Normalized":
+        gone = {place for span in spans for place in range(*span)}
+        kept = [place for place in range(len(self.text)) if place not in gone]
+        return Normalized("".join(self.text[place] for place in kept), [self.sources[place] for place in kept])
+
+
+def normalize(typed: str) -> Normalized:
+    """NFKC, except that a superscript keeps its meaning; keyboard dashes and quotes; single spaces."""
+    characters, sources = list[str](), list[Span]()
+    for piece in _PIECE.finditer(typed):
+        if piece["ascii"]:
+            characters += piece[0]
+            sources += [(place, place + 1) for place in range(*piece.span())]
+        elif not piece["nothing"]:
+            form = " " if piece["space"] else unicodedata.normalize("NFKC", piece[0]).translate(_KEYBOARD)
+            for character in "^" + form if piece["raised"] else form:
+                if character != " " or (characters and characters[-1] != " "):
+                    characters.append(character)
+                    sources.append(piece.span())
+    text = "".join(characters).rstrip()
+    return Normalized(text, sources[: len(text)])
+
+
+def normalize_answer(typed: str, meaningful: Collection[str] = ()) -> Normalized:
+    """Also drops bullets and numbering. `meaningful` words, as in "46. There are 23 pairs", are not taken for it."""
+    whole = normalize(typed)
+    whole = whole.without(list(_numbering(whole, typed, meaningful)))
+    return whole.without([bullet.span() for bullet in _BULLET.finditer(whole.text)])
+
+
+def _numbering(whole: Normalized, typed: str, meaningful: Collection[str]) -> Iterator[Span]:
+    """A label that opens the text, and labels that count on from it or from the start of a sentence."""
+
+    def opens(label: re.Match[str]) -> bool:
+        start = label.start()
+        return not start or whole.text[start - 2] in ".:;!?" or "\n" in typed[slice(*whole.sources[start - 1])]
+
+    def could_be_content(label: re.Match[str]) -> bool:
+        return label["label"] in meaningful and (label["close"] == "." or label["label"].isupper())
+
+    labels = list(_NUMBERING.finditer(whole.text))
+    while labels:
+        run = [labels.pop(0)]
+        if not opens(run[0]) or (run[0].start() and run[0]["label"] not in ("1", "a", "A", "i")):
+            continue
+        while following := [label for label in labels if _follows(run[-1], label)]:
+            label = min(following, key=lambda label: not opens(label))
+            if could_be_content(label) and not opens(label) and not run[1:] and len(labels) == 1:
+                break
+            run.append(label)
+            del labels[: labels.index(label) + 1]
+        initial = run[0]["label"].isupper() and run[0]["close"] == "."  # as in "E. coli"
+        if len(run) > 1 or not (run[0].start() or initial or could_be_content(run[0])):
+            yield from (label.span() for label in run if not (label["label"].isupper() and could_be_content(label)))
+
+
+def _follows(first: re.Match[str], second: re.Match[str]) -> bool:
+    if first.group("style", "close") != second.group("style", "close"):
+        return False
+    ours, theirs = first["label"].lower(), second["label"].lower()
+    if ours.isdigit():
+        return theirs == str(int(ours) + 1)
+    series = _ROMAN if ours in _ROMAN else list(ascii_lowercase)
+    return [theirs] == series[series.index(ours) + 1 :][:1]

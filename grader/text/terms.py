@@ -1,0 +1,38 @@
+"""Terms that look alike and mean different things: alkene and alkane, mW and MW, len() and size()."""
+
+import re
+
+from rapidfuzz.distance import Indel
+
+from grader.text.spelling import american, is_technical
+from grader.text.words import FUNCTION_WORDS, is_ordinary, stem
+
+_ALIKE_TERMS, _ALIKE_WORDS = 0.62, 0.7
+_IDENTIFIER = re.compile(r"\b(?:[A-Za-z_]\w+(?=\((?!s\)))|[A-Za-z]+(?:_[A-Za-z\d]+)+|[a-z]{2,}(?:[A-Z][a-z]+)+)")
+
+
+def look_alike(wanted: str, given: str) -> bool:
+    """Two different words, near enough in spelling for a network to take one for the other."""
+    ours, theirs = american(wanted.lower()), american(given.lower())
+    if min(len(ours), len(theirs)) < 5 or not (ours + theirs).isalpha():
+        return False
+    if ours.startswith(stem(theirs)) or theirs.startswith(stem(ours)):  # one family: dense, density
+        return False
+    similarity = Indel.normalized_similarity(ours, theirs)
+    if is_technical(ours) and is_technical(theirs):
+        return ours[:4] == theirs[:4] or similarity >= _ALIKE_TERMS
+    return similarity >= _ALIKE_WORDS
+
+
+def case_differs(wanted: str, given: str) -> bool:
+    """The same letters as a symbol, in a case that makes them another symbol. Lower case is often mere haste."""
+    if given == wanted or given.lower() != wanted.lower() or not wanted.isalpha() or wanted.lower() in FUNCTION_WORDS:
+        return False
+    genotype = re.fullmatch(r"(?:(.)\1)+", wanted.lower())
+    mixed = not (wanted.isupper() or is_ordinary(wanted))
+    return bool(genotype) or (not given.islower() and not is_ordinary(wanted) and (len(wanted) <= 2 or mixed))
+
+
+def identifiers(text: str) -> set[str]:
+    """Names from program code, in lower case: calls, snake_case and camelCase."""
+    return {name.lower() for name in _IDENTIFIER.findall(text)}
