@@ -102,6 +102,6 @@ def test_deep_linking_then_a_students_launch(edx, campus, role):
 
 
 def test_open_edx_grants_keymark_an_access_token(edx, campus):
-    page = campus.admin().post(f"/platforms/{edx.platform.id}/test")
+    page = campus.admin().form_on(f"/platforms/{edx.platform.id}", "Test the connection")()
     assert "Passed" in words(page)
     assert "Failed" not in words(page)
