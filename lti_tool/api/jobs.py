@@ -10,6 +10,7 @@ import logging
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, Literal, NamedTuple
 
@@ -24,10 +25,12 @@ from lti_tool.rules.marking import Model
 from lti_tool.runtime import Runtime
 from lti_tool.tables.api import ApiJob
 from lti_tool.tables.base import now
+from lti_tool.tasks.scheduling import FairQueue
 
 log = logging.getLogger(__name__)
 
 Method = Literal["grade", "propose", "align"]
+QUEUE = FairQueue(ApiJob, ~ApiJob.done, select(ApiJob.caller), chars=ApiJob.chars)
 POLL_SECONDS = 0.01, 0.05
 """The first and the longest pause between looks for the result."""
 UNAVAILABLE = "No grading worker answered in time. The answer was not kept: send it again later."
@@ -48,14 +51,14 @@ class Reply(NamedTuple):
     """What the method returned, as JSON."""
 
 
-def consult(runtime: Runtime, method: Method, question: grader.Question, text: str = "") -> Reply:
-    """Calls that method of a worker's `Grader`."""
+def consult(runtime: Runtime, caller: str, method: Method, question: grader.Question, text: str = "") -> Reply:
+    """Calls that method of a worker's `Grader`. Callers take turns."""
     stall = runtime.part(_Stall)
     probing = stall.stalled
     if probing and not stall.probe.acquire(blocking=False):
         raise Refused(UNAVAILABLE, 503)
     try:
-        job = _run(runtime, method, question, text)
+        job = _run(runtime, caller, method, question, text)
         stall.stalled = job is None
     finally:
         if probing:
@@ -68,10 +71,10 @@ def consult(runtime: Runtime, method: Method, question: grader.Question, text: s
     return Reply(question.model_copy(update={"derived": derived}), job.result["value"])
 
 
-def _run(runtime: Runtime, method: Method, question: grader.Question, text: str) -> ApiJob | None:
+def _run(runtime: Runtime, caller: str, method: Method, question: grader.Question, text: str) -> ApiJob | None:
     """The finished job, or None after a timeout."""
     sealed = _cipher(runtime).encrypt(json.dumps([[method, question.model_dump(mode="json")], text]).encode())
-    job = ApiJob(sealed=sealed.decode(), expires_at=now() + timedelta(seconds=runtime.settings.api_wait_seconds))
+    job = ApiJob(sealed=sealed.decode(), caller=caller, chars=len(text), expires_at=now() + _wait(runtime))
     with runtime.transaction() as db:
         db.add(job)
         wake(db, "api")
@@ -89,17 +92,16 @@ def _run(runtime: Runtime, method: Method, question: grader.Question, text: str)
             changed(db, delete(ApiJob).filter_by(id=job.id))
 
 
-def mark_batch(runtime: Runtime) -> None:
-    """The worker's side. One batch, so that activities' answers get their turn; each call sends its own wake-up."""
+def mark_batch(runtime: Runtime) -> bool:
+    """The worker's side. False if there was no batch, or no model to mark it with."""
     _drop_abandoned(runtime)
     model = runtime.part(Model)
-    loaded = model.get()
-    if loaded is None:
-        return
+    if not (loaded := model.get()) or not (claimed := _claim(runtime)):
+        return False
     by_question: dict[str, dict[int, str]] = defaultdict(dict)
-    for job_id, sealed in _claim(runtime):
-        question, text = json.loads(_cipher(runtime).decrypt(sealed))
-        by_question[json.dumps(question)][job_id] = text
+    for job in claimed:
+        question, text = json.loads(_cipher(runtime).decrypt(job.sealed))
+        by_question[json.dumps(question)][job.id] = text
     batches = list(by_question.items())
     while batches:
         question, texts = batches.pop(0)
@@ -108,13 +110,14 @@ def mark_batch(runtime: Runtime) -> None:
         except Exception as error:
             log.error("Marking for the API raised %s", type(error).__name__)  # Its text may quote an answer.
             if not model.works():
-                return
+                return False
             if len(texts) > 1:  # Single out the answer at fault.
                 batches += [(question, {job_id: text}) for job_id, text in texts.items()]
             else:
                 _save(runtime, dict.fromkeys(texts))
         else:
             _save(runtime, dict(zip(texts, results, strict=True)))
+    return True
 
 
 def _call(model: "grader.Grader", asked: str, texts: list[str]) -> list[dict[str, Any]]:
@@ -128,14 +131,17 @@ def _call(model: "grader.Grader", asked: str, texts: list[str]) -> list[dict[str
     return [{"derived": question.derived, "value": value} for value in values]
 
 
-def _claim(runtime: Runtime) -> list[tuple[int, str]]:
-    with runtime.transaction() as db:
-        waiting = select(ApiJob.id).filter_by(claimed=False).order_by(ApiJob.id).limit(runtime.settings.batch_size)
-        ids = db.scalars(waiting.with_for_update(skip_locked=True)).all()
-        if not ids:
-            return []
-        claim = update(ApiJob).where(ApiJob.id.in_(ids), ~ApiJob.claimed).values(claimed=True)
-        return [(job_id, sealed) for job_id, sealed in db.execute(claim.returning(ApiJob.id, ApiJob.sealed))]
+def _claim(runtime: Runtime) -> Sequence[ApiJob]:
+    """The lease outlasts the caller's wait, so no job is tried twice."""
+    lease = QUEUE.claim(runtime, _wait(runtime), ApiJob.expires_at > now(), limit=runtime.settings.batch_size)
+    if lease is None:
+        return []
+    with runtime.sessions() as db:
+        return db.scalars(select(ApiJob).where(ApiJob.id.in_(lease.ids)).order_by(ApiJob.id)).all()
+
+
+def _wait(runtime: Runtime) -> timedelta:
+    return timedelta(seconds=runtime.settings.api_wait_seconds)
 
 
 def _save(runtime: Runtime, results: dict[int, dict | None]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
 from grader import MAX_ANSWER_CHARS
@@ -129,11 +129,6 @@ def ask_for_review(db: Session, link: Link, person_id: int, question: Question, 
     if standing.may_ask_for_person:
         standing.last.requested_at, standing.last.request_note = now(), comment_text(note)
         ledger.summarise(progress)
-
-
-def ahead_of(db: Session, attempt: Attempt) -> int:
-    """How many answers are to be marked before this one."""
-    return db.scalars(select(func.count()).where(Attempt.state == "pending", Attempt.id < attempt.id)).one()
 
 
 def check_score(score: float, question: Question) -> None:

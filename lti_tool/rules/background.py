@@ -1,7 +1,7 @@
 """The job that does staff's chores, a step at a time, in a thread beside the one that marks students' answers.
 
-So no answer queues behind a chore, and while any answer waits no step that needs the model starts. A claim moves a
-chore's `due_at` ahead, as for an attempt, and a step is kept only if its claim still stands.
+So no answer queues behind a chore, and while any answer waits no step that needs the model starts. Courses take
+turns, and a step is kept only if its lease still stands.
 """
 
 import logging
@@ -9,24 +9,24 @@ from datetime import timedelta
 from functools import partial
 from typing import TYPE_CHECKING
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from lti_tool.database import changed
 from lti_tool.rules import bench, checks, readings, recounts, regrades
-from lti_tool.rules.marking import MAX_CLAIMS, Model
+from lti_tool.rules.marking import Model, answers_wait
 from lti_tool.runtime import Runtime
-from lti_tool.tables.api import ApiJob
-from lti_tool.tables.base import now
-from lti_tool.tables.quizzes import Attempt
+from lti_tool.tables.quizzes import Quiz
 from lti_tool.tables.teaching import Chore
 from lti_tool.tasks.lanes import Lanes
+from lti_tool.tasks.leases import Lease
+from lti_tool.tasks.scheduling import MAX_CLAIMS, FairQueue
 
 if TYPE_CHECKING:
     from grader import Grader
 
 log = logging.getLogger(__name__)
 
+QUEUE = FairQueue(Chore, Chore.state == "running", select(Quiz.course_id).join_from(Chore, Quiz))
 MODEL_STEPS = {"check": checks.step, "bench": bench.step, "regrade": regrades.step}
 LEASE = timedelta(minutes=2)
 """Long enough for a step that must first read hundreds of examples."""
@@ -36,64 +36,58 @@ PAUSE_SECONDS = 0.05
 
 def start(runtime: Runtime) -> None:
     with runtime.sessions() as db:
-        if not _next(db, with_model=True):
+        if not QUEUE.any_due(db):
             return
     runtime.part(Lanes).open("chores", 1, partial(step, runtime, runtime.part(Model).get()))
 
 
 def step(runtime: Runtime, model: "Grader | None") -> bool:
     """Do one step of one chore, or stand aside for a moment. False when there is nothing to do."""
-    with runtime.transaction() as db:
-        busy = model is not None and _answers_wait(db)
-        chore = _next(db, with_model=model is not None and not busy)
-        more = chore is not None or (busy and _next(db, with_model=True) is not None)
-        claim = chore and _claim(db, chore)
-    if claim:
-        _work(runtime, claim, model)
-    if more and not (claim and claim.kind in MODEL_STEPS):
-        runtime.stopping.wait(PAUSE_SECONDS)  # Also lets other writers have SQLite.
-    return more
+    with runtime.sessions() as db:
+        busy = model is not None and answers_wait(db)
+        deferred = busy and QUEUE.any_due(db)
+    if lease := _claim(runtime, with_model=model is not None and not busy):
+        _work(runtime, lease, model)
+    elif deferred:
+        runtime.stopping.wait(PAUSE_SECONDS)
+    return lease is not None or deferred
 
 
-def _answers_wait(db: Session) -> bool:
-    calls = select(ApiJob.id).where(~ApiJob.done, ApiJob.expires_at > now())
-    return any(db.scalar(query.limit(1)) for query in (select(Attempt.id).filter_by(state="pending"), calls))
+def _claim(runtime: Runtime, with_model: bool) -> Lease | None:
+    """Checks come first, since someone who has just saved a question is waiting for one."""
+    if not with_model:
+        return QUEUE.claim(runtime, LEASE, Chore.kind.not_in(MODEL_STEPS))
+    return QUEUE.claim(runtime, LEASE, Chore.kind == "check") or QUEUE.claim(runtime, LEASE)
 
 
-def _next(db: Session, with_model: bool) -> Chore | None:
-    """Chores take turns, except that someone who has just saved a question is waiting for its check."""
-    due = select(Chore).where(Chore.state == "running", Chore.due_at <= now())
-    due = due if with_model else due.where(Chore.kind.not_in(MODEL_STEPS))
-    return db.scalar(due.order_by(Chore.kind != "check", Chore.due_at).limit(1))
-
-
-def _claim(db: Session, chore: Chore) -> Chore | None:
-    db.expunge(chore)
-    unclaimed = update(Chore).filter_by(id=chore.id, due_at=chore.due_at)
-    chore.due_at, chore.claims = now() + LEASE, chore.claims + 1
-    return chore if changed(db, unclaimed.values(due_at=chore.due_at, claims=chore.claims)) else None
-
-
-def _work(runtime: Runtime, claim: Chore, model: "Grader | None") -> None:
-    still_ours = update(Chore).filter_by(id=claim.id, due_at=claim.due_at)
+def _work(runtime: Runtime, lease: Lease, model: "Grader | None") -> None:
+    [chore_id] = lease.ids
     try:
         with runtime.sessions() as db:
-            if (chore := db.get(Chore, claim.id)) is None:
+            if (chore := db.get(Chore, chore_id)) is None:
                 return
             if model and chore.kind in MODEL_STEPS:
-                readings.ensure_stored(runtime, model, chore.version)
                 with db.no_autoflush:  # Nothing is written, and so nothing locked, while the model runs.
-                    finished = MODEL_STEPS[chore.kind](db, chore, model)
-                    kept = changed(db, still_ours.values(claims=0))
-            else:
-                kept = changed(db, still_ours.values(claims=0))
-                finished = bool(kept) and recounts.step(db, chore)
-            if kept:
-                chore.state, chore.due_at = "done" if finished else "running", now()
+                    _model_step(runtime, db, chore, model)
+                    if lease.release(db, claims=0):
+                        db.commit()
+            elif lease.release(db, claims=0):  # It changes marks, so it is never given up half done.
+                chore.state = "done" if recounts.step(db, chore) else "running"
                 db.commit()
+                runtime.stopping.wait(PAUSE_SECONDS)  # Lets other writers have SQLite.
     except Exception as error:
-        log.error("Chore %s (%s) raised %s", claim.id, claim.kind, type(error).__name__)  # It may quote an answer.
-        # One that changes marks is never abandoned half done.
-        failed = claim.kind in MODEL_STEPS and claim.claims >= MAX_CLAIMS
+        log.error("Chore %s raised %s", chore_id, type(error).__name__)  # Its text may quote an answer.
         with runtime.transaction() as db:
-            changed(db, still_ours.values(due_at=now() + RETRY, state="failed" if failed else "running"))
+            lease.release(db, RETRY)
+
+
+def _model_step(runtime: Runtime, db: Session, chore: Chore, model: "Grader") -> None:
+    if chore.claims > MAX_CLAIMS:
+        log.error("Chore %s (%s) is given up: it raised or killed its worker at every try", chore.id, chore.kind)
+        chore.state = "failed"
+        if chore.kind == "check":
+            chore.version.warnings = [checks.FAILED]
+        return
+    readings.ensure_stored(runtime, model, chore.version)
+    if MODEL_STEPS[chore.kind](db, chore, model):
+        chore.state = "done"

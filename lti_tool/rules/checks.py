@@ -10,6 +10,10 @@ from lti_tool.tables.teaching import Chore
 if TYPE_CHECKING:
     from grader import Grader
 
+FAILED = (
+    "The grader failed each time it tried to read and check this question, so answers to it may need marking by hand. "
+    "Shorten its model answers or key points, or save it again to retry. If it still fails, tell your administrator."
+)
 _UNSUITED = {"language": "is not in English", "code": "looks like program code", "formula": "is mostly a formula"}
 _OPEN_ENDED = ("your opinion", "do you think", "your own experience", "your favourite", "write an essay", "reflect on")
 _ESSAY_WORDS = 150

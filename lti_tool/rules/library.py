@@ -3,25 +3,28 @@
 import json
 import logging
 from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, or_, select, update
+from sqlalchemy import ColumnElement, delete, func, or_, select
 from sqlalchemy.orm import Session
 
 from lti_tool.database import changed, wake
 from lti_tool.errors import Refused
 from lti_tool.importers import Item, read_item
 from lti_tool.rules import courses
-from lti_tool.rules.marking import Model
+from lti_tool.rules.marking import Model, answers_wait
 from lti_tool.runtime import Runtime
 from lti_tool.tables.courses import Course, Launch
 from lti_tool.tables.quizzes import Question, Quiz
 from lti_tool.tables.teaching import Draft
+from lti_tool.tasks.scheduling import MAX_CLAIMS, FairQueue
 
 log = logging.getLogger(__name__)
 
 MAX_DRAFTS = 1000
-DRAFTS_PER_BATCH = 4
-"""Few, since students' answers wait meanwhile."""
+QUEUE = FairQueue(Draft, Draft.unread.is_(True), select(Draft.course_id))
+UNREADABLE = "Keymark could not read it, so check its key points."
 
 
 def drafts(db: Session, course_id: int, ids: Sequence[int] | None = None) -> list[Draft]:
@@ -39,23 +42,30 @@ def add_drafts(db: Session, course_id: int, source: str, items: Sequence[Item]) 
 
 
 def read_drafts(runtime: Runtime) -> bool:
-    """The grading worker's job: read one batch. One that the reader fails on stays as it was imported."""
+    """The grading worker's job: read one draft, unless an answer is waiting.
+
+    One that the reader fails on, or that keeps killing its worker, stays as it was imported.
+    """
     with runtime.sessions() as db:
-        batch = db.scalars(select(Draft).filter_by(unread=True).order_by(Draft.id).limit(DRAFTS_PER_BATCH)).all()
-    model = runtime.part(Model)
-    if not batch or not (loaded := model.get()):
+        if not QUEUE.any_due(db) or answers_wait(db):
+            return False
+    model, duration = runtime.part(Model), timedelta(seconds=runtime.settings.marking_lease_seconds)
+    if not (loaded := model.get()) or not (lease := QUEUE.claim(runtime, duration)):
         return False
-    for draft in batch:
+    with runtime.sessions() as db:
+        if (draft := db.get(Draft, lease.ids[0])) is None:
+            return True
+    outcome: dict[str, Any] = {"unread": False, "notes": [*draft.notes, UNREADABLE]}
+    if draft.claims <= MAX_CLAIMS:
         item = Item(draft.rubric, draft.marks, draft.notes, mark_scheme=draft.mark_scheme)
         try:
-            item = read_item(item, loaded.read)
+            outcome |= _columns(read_item(item, loaded.read))
         except Exception:
             log.exception("Draft %s could not be read", draft.id)
             if not model.works():
-                return False
-            item.notes.append("Keymark could not read it, so check its key points.")
-        with runtime.transaction() as db:
-            changed(db, update(Draft).filter_by(id=draft.id, unread=True).values(unread=False, **_columns(item)))
+                outcome = {"claims": draft.claims - 1}  # Not its fault.
+    with runtime.transaction() as db:
+        lease.release(db, **outcome)
     return True
 
 

@@ -1,35 +1,40 @@
 """The grading job: claim a batch of waiting answers, mark it, and save the marks with their totals.
 
-A claim only moves an attempt's `due_at` ahead, so the work of a killed worker comes due again by itself. An answer
-that has been claimed before is marked alone, which singles out one that crashes the model or kills its process.
+Courses take turns. An answer that keeps crashing the model, or killing its worker, goes to a person.
 """
 
 import gc
 import logging
 import time
 from collections import defaultdict
+from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload
 
 import grader
-from lti_tool.database import changed
 from lti_tool.rules import ledger, readings
 from lti_tool.runtime import Runtime
+from lti_tool.tables.api import ApiJob
 from lti_tool.tables.base import now
+from lti_tool.tables.courses import Link
 from lti_tool.tables.quizzes import Attempt, Progress, Question, QuestionVersion
+from lti_tool.tasks.leases import Lease
+from lti_tool.tasks.scheduling import MAX_CLAIMS, FairQueue
 
 if TYPE_CHECKING:
     from grader import Grader
 
 log = logging.getLogger(__name__)
 
-MAX_CLAIMS = 4
-"""After this many, an answer goes to a person."""
-BATCH_CHARS = 10_000
-"""Keeps a batch of long answers well inside its lease."""
+QUEUE = FairQueue(
+    Attempt,
+    Attempt.state == "pending",
+    select(Link.course_id).select_from(Attempt).join(Progress).join(Link),
+    chars=func.length(Attempt.text),
+)
 RELOAD_SECONDS = 15
 KNOWN_GOOD = {"question": "Why does ice float?", "references": ["It is less dense than water."]}
 
@@ -68,43 +73,43 @@ class Model:
 def mark_waiting(runtime: Runtime) -> bool:
     """Mark one batch. False if there was none, or no model to mark it with."""
     model = runtime.part(Model)
-    if not (loaded := model.get()) or not (batch := _claim(runtime)):
+    if not (loaded := model.get()) or not (lease := _claim(runtime)):
         return False
+    batch = _load(runtime, lease)
     results = _grade(runtime, loaded, batch)
     failed = [attempt.id for attempt in batch if attempt.id not in results]
     blameless = bool(failed) and not model.works()
     with runtime.transaction() as db:
         _save(db, batch, results)
         if failed:
-            retry = update(Attempt).where(Attempt.id.in_(failed), Attempt.state == "pending")
-            changed(db, retry.values(due_at=now(), claims=Attempt.claims - int(blameless)))
+            replace(lease, ids=failed).release(db, claims=Attempt.claims - int(blameless))
     return True
 
 
-def _claim(runtime: Runtime) -> list[Attempt]:
-    due = Attempt.state == "pending", Attempt.due_at <= now()
-    waiting = select(Attempt.id, Attempt.claims, func.length(Attempt.text)).where(*due).order_by(Attempt.due_at)
-    lease = now() + timedelta(seconds=runtime.settings.marking_lease_seconds)
-    with runtime.transaction() as db:
-        chosen: list[int] = []
-        size = 0
-        for attempt_id, claims, length in db.execute(
-            waiting.limit(runtime.settings.batch_size).with_for_update(skip_locked=True, key_share=True)
-        ).all():
-            if chosen and (claims or size + length > BATCH_CHARS):
-                break
-            chosen.append(attempt_id)
-            size += length
-            if claims:
-                break
-        if not chosen:
-            return []
-        claim = update(Attempt).where(Attempt.id.in_(chosen), *due).values(due_at=lease, claims=Attempt.claims + 1)
-        won = db.scalars(claim.returning(Attempt.id)).all()
+def answers_wait(db: Session) -> bool:
+    """Whether anyone is waiting for a mark, on a page or through the API. Bulk work stands aside while they are."""
+    calls = select(ApiJob.id).where(~ApiJob.done, ApiJob.expires_at > now())
+    return any(db.scalar(query.limit(1)) for query in (select(Attempt.id).where(QUEUE.waiting), calls))
+
+
+def ahead_of(db: Session, attempt: Attempt, course_id: int, batch_size: int) -> int:
+    """About how many answers go before this one: its course's earlier ones, and other courses' turns meanwhile."""
+    others = QUEUE.owners.where(QUEUE.waiting, (Link.course_id != course_id) | (Attempt.id < attempt.id))
+    waiting = dict(db.execute(others.add_columns(func.count()).group_by(Link.course_id)).all())
+    turns = waiting.get(course_id, 0) // batch_size + 1
+    return sum(min(count, turns * batch_size) for count in waiting.values())
+
+
+def _claim(runtime: Runtime) -> Lease | None:
+    settings = runtime.settings
+    return QUEUE.claim(runtime, timedelta(seconds=settings.marking_lease_seconds), limit=settings.batch_size)
+
+
+def _load(runtime: Runtime, lease: Lease) -> list[Attempt]:
     question = joinedload(Attempt.version).joinedload(QuestionVersion.question)
     related = question.raiseload(Question.versions), question.selectinload(Question.examples)
     with runtime.sessions() as db:
-        return list(db.scalars(select(Attempt).where(Attempt.id.in_(won)).options(*related)))
+        return list(db.scalars(select(Attempt).where(Attempt.id.in_(lease.ids)).options(*related)))
 
 
 def _grade(runtime: Runtime, model: "Grader", batch: list[Attempt]) -> dict[int, grader.Result | None]:

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session
 import grader
 from lti_tool.database import lock
 from lti_tool.errors import Refused
-from lti_tool.rules import chores, examples, readings, recounts, staleness
+from lti_tool.rules import checks, chores, examples, readings, recounts, staleness
 from lti_tool.rules.attempts import MAX_TRIES
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Course, Link
@@ -159,6 +159,11 @@ def _scoring(quiz: Quiz) -> object:
     return quiz.mode, quiz.counts, quiz.tries, quiz.reveal, {each.id: each.marks for each in quiz.questions}
 
 
+def _check(db: Session, question: Question) -> None:
+    chores.cancel(db, question, "check")
+    chores.add(db, "check", question.quiz_id, question.current.id)
+
+
 def _write(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
     if quiz.released_at and draft.mode != quiz.mode:
         raise Refused("Students have seen this quiz's model answers, so it stays Assessed. Copy it for practice.", 409)
@@ -174,8 +179,9 @@ def _write(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
             question.versions.append(QuestionVersion(content=rubric.model_dump(mode="json")))
             db.add(question)
             db.flush()
-            chores.cancel(db, question, "check")
-            chores.add(db, "check", quiz.id, question.current.id)
+            _check(db, question)
+        elif checks.FAILED in question.current.warnings:
+            _check(db, question)
         if not known and edit.source_id:
             examples.copy(db, edit.source_id, question)
     for question in unedited.values():

@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Index
 from sqlalchemy.orm import Mapped, mapped_column
 
-from lti_tool.tables.base import Base, now
+from lti_tool.tables.base import Base, Queued, now
 
 
 class ApiKey(Base):
@@ -39,7 +39,7 @@ class ApiCall(Base):
     detail: Mapped[str]
 
 
-class ApiJob(Base):
+class ApiJob(Queued):
     """An answer on its way to a grading worker and back. It is deleted before the reply is sent."""
 
     __tablename__ = "api_job"
@@ -49,7 +49,10 @@ class ApiJob(Base):
     sealed: Mapped[str]
     """The question and answer, encrypted, since a database keeps deleted rows' bytes in its files for a while."""
     expires_at: Mapped[datetime]
-    claimed: Mapped[bool] = mapped_column(default=False)
+    caller: Mapped[str]
+    """Whose turn it takes."""
+    chars: Mapped[int]
+    """The answer's length."""
     done: Mapped[bool] = mapped_column(default=False)
     result: Mapped[dict[str, Any] | None]
     """None, once done, if the grader failed on this answer."""

@@ -66,6 +66,17 @@ class Base(DeclarativeBase):
     id: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
 
 
+class Queued(Base):
+    """A row that waits for a grading worker. `tasks.scheduling` hands it out."""
+
+    __abstract__ = True
+
+    due_at: Mapped[datetime] = mapped_column(default=now)
+    """No worker claims it before this: a claim pushes it ahead, so that a dead worker's claim lapses."""
+    claims: Mapped[int] = mapped_column(default=0)
+    """Since the last work on it that succeeded."""
+
+
 def belongs_to(table: str, index: bool = True) -> MappedColumn[Any]:
     """A foreign key whose row is deleted with its parent."""
     return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), index=index)

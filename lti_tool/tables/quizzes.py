@@ -9,7 +9,7 @@ from sqlalchemy import CheckConstraint, Index, UniqueConstraint, false, true
 from sqlalchemy.orm import Mapped, MappedColumn, mapped_column, relationship
 
 import grader
-from lti_tool.tables.base import Base, belongs_to, now, one_of, refers_to
+from lti_tool.tables.base import Base, Queued, belongs_to, now, one_of, refers_to
 
 
 def _counter() -> MappedColumn[int]:
@@ -181,7 +181,7 @@ class Progress(Base):
     )
 
 
-class Attempt(Base):
+class Attempt(Queued):
     __tablename__ = "attempt"
     __table_args__ = (
         UniqueConstraint("progress_id", "number"),
@@ -198,9 +198,6 @@ class Attempt(Base):
     submitted_at: Mapped[datetime] = mapped_column(default=now)
     state: Mapped[str] = mapped_column(default="pending")
     """An unmarkable answer uses no try and waits for a person."""
-    due_at: Mapped[datetime] = mapped_column(default=now)
-    """No worker claims it before this: a claim pushes it ahead, so that a dead worker's claim lapses."""
-    claims: Mapped[int] = mapped_column(default=0)
     score: Mapped[float | None]
     needs_review: Mapped[bool] = mapped_column(default=False)
     result: Mapped[dict[str, Any] | None]

@@ -6,11 +6,11 @@ from typing import Any
 from sqlalchemy import UniqueConstraint, true
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
-from lti_tool.tables.base import Base, belongs_to, now, one_of
+from lti_tool.tables.base import Base, Queued, belongs_to, now, one_of
 from lti_tool.tables.quizzes import QuestionVersion
 
 
-class Draft(Base):
+class Draft(Queued):
     """An imported question that is in no quiz yet. It may lack a model answer."""
 
     __tablename__ = "draft"
@@ -37,7 +37,7 @@ class Extension(Base):
     closes_at: Mapped[datetime | None]
 
 
-class Chore(Base):
+class Chore(Queued):
     """Work that is too long for a request. It is done in small steps, each of which commits."""
 
     __tablename__ = "chore"
@@ -55,9 +55,6 @@ class Chore(Base):
     """The id of the last row dealt with."""
     done: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
-    claims: Mapped[int] = mapped_column(default=0)
-    """Since the last step that succeeded."""
-    due_at: Mapped[datetime] = mapped_column(default=now)
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     version: Mapped[QuestionVersion] = relationship()

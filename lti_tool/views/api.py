@@ -33,7 +33,7 @@ def description() -> dict[str, Any]:
 @blueprint.post("/grade")
 def grade() -> dict[str, Any]:
     asked = _admit(schema.GradeRequest)
-    question, marked = jobs.consult(runtime, "grade", asked.question, asked.answer)
+    question, marked = jobs.consult(runtime, g.caller.id, "grade", asked.question, asked.answer)
     result = grader.Result.model_validate(marked)
     g.detail = f"Rubric {result.rubric_version}, model {result.model_version}"
     show = get_template_attribute("_feedback.html", "show")
@@ -49,7 +49,7 @@ def key_points() -> dict[str, Any]:
     question = _admit(schema.KeyPointsRequest).question
     if not question.rubrics:
         first = question.model_copy(update={"references": question.references[:1]})
-        question = jobs.consult(runtime, "propose", first).question
+        question = jobs.consult(runtime, g.caller.id, "propose", first).question
     return schema.KeyPointsReply(**dict(question.rubrics[0])).model_dump(mode="json")
 
 

@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from lti_tool.errors import Refused
-from lti_tool.rules import attempts, drafts, feedback, quizzes, times, totals
+from lti_tool.rules import attempts, drafts, feedback, marking, quizzes, times, totals
 from lti_tool.rules.standing import Standing, standings
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
@@ -198,7 +198,7 @@ def queue_ahead(attempt: Attempt) -> int:
     if "ahead" not in g:
         g.ahead = {}
     if attempt.id not in g.ahead:
-        g.ahead[attempt.id] = attempts.ahead_of(db, attempt)
+        g.ahead[attempt.id] = marking.ahead_of(db, attempt, launch.course_id, runtime.settings.batch_size)
     return g.ahead[attempt.id]
 
 

@@ -11,6 +11,10 @@ _PLAIN = {"id": "", "question_id": "", "label": "correct", "confidence": 1, "nee
 _VERSIONS = {"review_reason": None, "reference": None, "rubric_version": "", "model_version": "stand-in"}
 
 
+def result_with(score):
+    return grader.Result(score=score, **_PLAIN, **_VERSIONS)
+
+
 class StandIn:
     version = "stand-in"
 
@@ -20,7 +24,7 @@ class StandIn:
 
     def grade(self, _question, answers):
         time.sleep(0.1)  # Long enough to be killed in.
-        return [grader.Result(score=SCORES[text], **_PLAIN, **_VERSIONS) for text in answers]
+        return [result_with(SCORES[text]) for text in answers]
 
 
 if __name__ == "__main__":

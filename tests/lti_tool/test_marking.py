@@ -67,7 +67,7 @@ def test_a_broken_model_leaves_answers_pending(campus, crash_when, monkeypatch):
 def test_a_dead_workers_claim_lapses(campus, shared_grader, monkeypatch):
     monkeypatch.setattr(campus.runtime.settings, "marking_lease_seconds", 0.3)
     submit(campus, HALF_RIGHT, ALL_RIGHT)
-    assert len(marking._claim(campus.runtime)) == 2
+    assert len(marking._claim(campus.runtime).ids) == 2
     eventually(lambda: campus.mark() or [each.score for each in campus.rows(Attempt)] == [0.5, 1])
     assert len(campus.rows(Delivery)) == 2
 

@@ -139,7 +139,7 @@ def test_a_draft_that_the_reader_fails_on_holds_up_no_other(room, reader):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Model, "works", lambda _: True)
         reader.rubric = {"key_points": []}
-        assert [library.read_drafts(room.campus.runtime) for _ in range(2)] == [True, False]
+        assert [library.read_drafts(room.campus.runtime) for _ in range(3)] == [True, True, False]
     assert [draft.notes for draft in room.campus.rows(Draft)] == [
         ["Keymark could not read it, so check its key points."],
         [],

@@ -119,7 +119,7 @@ def checks_running(quiz: Quiz) -> bool:
 
 def consult(method: jobs.Method, rubric: grader.Question, text: str = "") -> jobs.Reply:
     try:
-        return jobs.consult(runtime, method, rubric, text)
+        return jobs.consult(runtime, f"course {launch.course_id}", method, rubric, text)
     except Refused as refusal:
         raise Refused(NO_WORKER if refusal.status == 503 else str(refusal), refusal.status) from None
 
