@@ -9,6 +9,7 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from lti_tool.app import create_app
+from lti_tool.dispatcher import Dispatcher
 from lti_tool.errors import Refused
 from lti_tool.importers import MAX_BYTES
 from lti_tool.runtime import Runtime
@@ -52,6 +53,7 @@ class Server:
             max_request_body_size=4 * MAX_BYTES,  # So that the view, which can explain, refuses most oversized uploads.
             ident="Keymark",
         )
+        self._web.task_dispatcher = Dispatcher(self._web.task_dispatcher, settings.web_threads)
         self._thread = threading.Thread(target=self._web.run, name="web", daemon=True)
 
     def start(self) -> Self:

@@ -37,7 +37,7 @@ UNAVAILABLE = "No grading worker answered in time. The answer was not kept: send
 
 
 class _Stall:
-    """After a timeout, one call at a time waits and the rest are refused, so that they cannot hold every thread."""
+    """After a timeout, one call at a time waits and the rest are refused, so that queued calls fail promptly."""
 
     def __init__(self, _: Runtime) -> None:
         self.stalled = False

@@ -22,6 +22,9 @@ class StandIn:
     def load(cls, *_):
         return cls()
 
+    def read(self, question):
+        return grader.Question.model_validate(question)
+
     def grade(self, _question, answers):
         time.sleep(0.1)  # Long enough to be killed in.
         return [result_with(SCORES[text]) for text in answers]
