@@ -1,6 +1,8 @@
 """Asking for background work, and seeing how far it has got. `background.py` does it."""
 
-from sqlalchemy import delete, select
+from collections.abc import Sequence
+
+from sqlalchemy import delete, insert, select
 from sqlalchemy.orm import Session
 
 from lti_tool.database import changed, wake
@@ -14,6 +16,11 @@ def add(db: Session, kind: str, quiz_id: int, version_id: int | None = None, tot
     db.flush()
     wake(db, "chores")
     return chore
+
+
+def add_checks(db: Session, quiz_id: int, version_ids: Sequence[int]) -> None:
+    db.execute(insert(Chore), [{"kind": "check", "quiz_id": quiz_id, "version_id": each} for each in version_ids])
+    wake(db, "chores")
 
 
 def of_quiz(db: Session, quiz: Quiz, *kinds: str) -> list[Chore]:

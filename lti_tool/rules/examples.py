@@ -1,9 +1,9 @@
 """A question's marked answers. Any change to those that teach the grader makes a new version of the question."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from sqlalchemy import select
+from sqlalchemy import case, insert, select
 from sqlalchemy.orm import Session
 
 from grader import MAX_EXAMPLES, plain
@@ -13,6 +13,7 @@ from lti_tool.rules import chores
 from lti_tool.tables.quizzes import Attempt, MarkedAnswer, Question, QuestionVersion
 
 KEEP_BACK_ONE_IN = 3
+_CONTENT = ("person_id", "text", "score", "points", "taught")
 
 
 def of_question(db: Session, question: Question) -> list[MarkedAnswer]:
@@ -71,13 +72,19 @@ def taught_by(db: Session, group: Sequence[Attempt]) -> list[MarkedAnswer]:
     return [each for each in known if each.person_id and (plain(each.text), each.score) in marks]
 
 
-def copy(db: Session, source_id: int, question: Question) -> None:
-    for each in db.scalars(select(MarkedAnswer).filter_by(question_id=source_id).order_by(MarkedAnswer.id)).all():
-        db.add(MarkedAnswer(question_id=question.id, **_content(each)))
+def copy(db: Session, sources: Mapping[int, int]) -> None:
+    """Give each of these questions the marked answers of its source, both by id. No row leaves the database."""
+    if not sources:
+        return
+    rows = select(Question.id, *(getattr(MarkedAnswer, name) for name in _CONTENT)).where(Question.id.in_(sources))
+    rows = rows.join_from(Question, MarkedAnswer, MarkedAnswer.question_id == case(dict(sources), value=Question.id))
+    db.execute(
+        insert(MarkedAnswer).from_select(["question_id", *_CONTENT], rows.order_by(Question.id, MarkedAnswer.id))
+    )
 
 
 def _content(answer: MarkedAnswer) -> dict[str, object]:
-    return {name: getattr(answer, name) for name in ("person_id", "text", "score", "points", "taught")}
+    return {name: getattr(answer, name) for name in _CONTENT}
 
 
 def _new_version(db: Session, question: Question) -> None:
@@ -86,4 +93,4 @@ def _new_version(db: Session, question: Question) -> None:
     db.flush()
     db.expire(question, ["examples"])
     if unchecked:
-        chores.add(db, "check", question.quiz_id, question.current.id)
+        chores.add_checks(db, question.quiz_id, [question.current.id])

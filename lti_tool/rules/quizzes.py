@@ -3,7 +3,7 @@
 from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
-from sqlalchemy import select
+from sqlalchemy import insert, select
 from sqlalchemy.orm import Session
 
 import grader
@@ -159,32 +159,43 @@ def _scoring(quiz: Quiz) -> object:
     return quiz.mode, quiz.counts, quiz.tries, quiz.reveal, {each.id: each.marks for each in quiz.questions}
 
 
-def _check(db: Session, question: Question) -> None:
-    chores.cancel(db, question, "check")
-    chores.add(db, "check", question.quiz_id, question.current.id)
-
-
 def _write(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
     if quiz.released_at and draft.mode != quiz.mode:
         raise Refused("Students have seen this quiz's model answers, so it stays Assessed. Copy it for practice.", 409)
     for name in (*SETTINGS, "editor_id"):
         setattr(quiz, name, getattr(draft, name))
     unedited = {question.id: question for question in (*quiz.questions, *removed_questions(db, quiz))}
+    added = {}
     for position, edit in enumerate(draft.questions):
-        known = unedited.pop(edit.id or 0, None)
-        question = lock(db, known) if known else Question(quiz_id=quiz.id)
-        question.position, question.marks, question.removed = position, edit.marks, False
-        rubric = readings.carried(edit.rubric, known.current.rubric if known else None)
-        if not known or question.current.rubric != rubric:
-            question.versions.append(QuestionVersion(content=rubric.model_dump(mode="json")))
-            db.add(question)
-            db.flush()
-            _check(db, question)
-        elif checks.FAILED in question.current.warnings:
-            _check(db, question)
-        if not known and edit.source_id:
-            examples.copy(db, edit.source_id, question)
+        if known := unedited.pop(edit.id or 0, None):
+            _edit_question(db, lock(db, known), position, edit)
+        else:
+            added[position] = edit
     for question in unedited.values():
         question.removed = True
     db.flush()
+    if added:
+        _add_questions(db, quiz, added)
     db.expire(quiz, ["questions"])
+
+
+def _edit_question(db: Session, question: Question, position: int, edit: QuestionDraft) -> None:
+    question.position, question.marks, question.removed = position, edit.marks, False
+    rubric = readings.carried(edit.rubric, question.current.rubric)
+    if question.current.rubric != rubric:
+        question.versions.append(QuestionVersion(content=rubric.model_dump(mode="json")))
+        db.flush()
+    elif checks.FAILED not in question.current.warnings:
+        return
+    chores.cancel(db, question, "check")
+    chores.add_checks(db, question.quiz_id, [question.current.id])
+
+
+def _add_questions(db: Session, quiz: Quiz, by_position: dict[int, QuestionDraft]) -> None:
+    """One statement for each table, since a student's launch can copy a whole quiz while other writers wait."""
+    questions = [{"quiz_id": quiz.id, "position": place, "marks": each.marks} for place, each in by_position.items()]
+    made = db.execute(insert(Question).returning(Question.id, Question.position), questions)
+    by_id = {question_id: by_position[position] for question_id, position in made}
+    versions = [{"question_id": key, "content": each.rubric.model_dump(mode="json")} for key, each in by_id.items()]
+    chores.add_checks(db, quiz.id, db.scalars(insert(QuestionVersion).returning(QuestionVersion.id), versions).all())
+    examples.copy(db, {key: each.source_id for key, each in by_id.items() if each.source_id})
