@@ -6,11 +6,10 @@ from datetime import timedelta
 
 from sqlalchemy import func, select, update
 
-from lti_tool.database import changed
 from lti_tool.lti import names
 from lti_tool.runtime import Runtime
-from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link
+from lti_tool.tasks import leases
 
 OWN_TAG = "keymark-embedded"
 
@@ -39,16 +38,16 @@ def find(runtime: Runtime, link: Link) -> str:
 @contextmanager
 def _alone_in_course(runtime: Runtime, course_id: int) -> Iterator[None]:
     """The course's first link holds the lease for all, so that two links cannot adopt the same column."""
-    lease = now() + timedelta(seconds=6 * runtime.settings.lms_timeout_seconds)
+    duration = timedelta(seconds=6 * runtime.settings.lms_timeout_seconds)
     with runtime.transaction() as db:
-        first = update(Link).filter_by(id=db.scalar(select(func.min(Link.id)).filter_by(course_id=course_id)))
-        if not changed(db, first.where(Link.column_leased_until <= now()).values(column_leased_until=lease)):
+        first = db.scalars(select(func.min(Link.id)).filter_by(course_id=course_id)).all()
+        if not (lease := leases.claim(db, Link.column_leased_until, first, duration)):
             raise ColumnBusy
     try:
         yield
     finally:
         with runtime.transaction() as db:
-            db.execute(first.filter_by(column_leased_until=lease).values(column_leased_until=now()))
+            lease.release(db)
 
 
 def _attached(runtime: Runtime, link: Link) -> str:

@@ -31,9 +31,9 @@ LATE_COMMENT = "This includes an answer sent after the due date, which Canvas ha
 NOT_CLEARED_COMMENT = "The gradebook would not remove the earlier grade, which no longer stands."
 
 
-def lease_end(runtime: Runtime) -> datetime:
+def lease_duration(runtime: Runtime) -> timedelta:
     """Long enough for two slow calls. It is renewed before the post."""
-    return now() + timedelta(seconds=2 * runtime.settings.lms_timeout_seconds + 3)
+    return timedelta(seconds=2 * runtime.settings.lms_timeout_seconds + 3)
 
 
 class _Overtaken(Exception):
@@ -155,7 +155,7 @@ class Courier:
                 cell.unconfirmed_submission = score.submitted_at
             if self._delivery.score is None:
                 cell.sent_comment = ""  # The LMS may change the comment and keep the score.
-            cell.leased_until = lease_end(self._runtime)
+            cell.leased_until = now() + lease_duration(self._runtime)
         try:
             self._reply = self._runtime.services.post_score(self._course, url, score, stamp)
         except LmsError as error:

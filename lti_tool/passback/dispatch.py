@@ -4,15 +4,15 @@ import random
 from collections.abc import Sequence
 from functools import partial
 
-from sqlalchemy import Select, func, select, update
+from sqlalchemy import Select, func, select
 
-from lti_tool.database import changed
 from lti_tool.passback import pauses
-from lti_tool.passback.courier import Courier, lease_end
+from lti_tool.passback.courier import Courier, lease_duration
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
 from lti_tool.tables.passback import Cell, Delivery, DeliveryTry
 from lti_tool.tables.platforms import Platform
+from lti_tool.tasks import leases
 from lti_tool.tasks.lanes import Lanes
 
 
@@ -48,9 +48,9 @@ def _due(query: Select) -> Select:
 
 def _claim(runtime: Runtime, candidate: Sequence[int]) -> Courier | None:
     delivery_id, cell_id, lease = candidate
-    free = update(Cell).filter_by(id=cell_id, lease=lease).where(Cell.leased_until <= now())
+    duration = lease_duration(runtime)
     with runtime.transaction() as db:
-        if not changed(db, free.values(lease=lease + 1, leased_until=lease_end(runtime))):
+        if not leases.claim(db, Cell.leased_until, [cell_id], duration, Cell.lease == lease, counter=Cell.lease):
             return None
         entry = DeliveryTry(delivery_id=delivery_id, started_at=now(), cause="unfinished")
         db.add(entry)

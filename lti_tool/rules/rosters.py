@@ -16,6 +16,7 @@ from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Course, Membership
 from lti_tool.tables.platforms import Platform
+from lti_tool.tasks import leases
 from lti_tool.tasks.lanes import Lanes
 
 log = logging.getLogger(__name__)
@@ -47,15 +48,14 @@ def _read_next(runtime: Runtime, platform_id: int) -> bool:
         course = db.scalar(select(Course).where(*due).options(joinedload(Course.platform)).limit(1))
         if course is None:
             return False
-        if not changed(db, update(Course).where(Course.id == course.id, *due).values(roster_due_at=started + LEASE)):
+        if not (lease := leases.claim(db, Course.roster_due_at, [course.id], LEASE)):
             return True
-    done = update(Course).filter_by(id=course.id).values(roster_due_at=None)
     try:
         members = [member for member in runtime.services.members(course) if member.status == "Active"]
     except LmsError as error:
         log.warning("The roster of course %s could not be read; the next staff launch asks again: %s", course.id, error)
         with runtime.transaction() as db:
-            db.execute(done)
+            lease.release(db, after=None)
         return True
     listed = set()
     for start in range(0, len(members), CHUNK):
@@ -67,7 +67,7 @@ def _read_next(runtime: Runtime, platform_id: int) -> bool:
             just_launched = membership.launched_at and membership.launched_at > started - FRESH
             if membership.person_id not in listed and not just_launched:
                 membership.active = False
-        db.execute(done.values(roster_read_at=now()))
+        lease.release(db, after=None, roster_read_at=now())
     return True
 
 
