@@ -5,12 +5,14 @@ import io
 import json
 import re
 import zipfile
-from collections.abc import Collection, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any, NamedTuple, TypeVar
 
+import chardet
 from pydantic import BaseModel, ValidationError
 
 from grader.errors import InputError, explain
@@ -18,6 +20,7 @@ from grader.schema import Question
 
 Row = dict[str, Any]
 Model = TypeVar("Model", bound=BaseModel)
+T = TypeVar("T")
 _HEADER_WITHIN = 20
 _SEPARATORS = ",;\t|"
 _SYNONYMS = {
@@ -27,29 +30,83 @@ _SYNONYMS = {
     "answer_id": "id",
     "questionid": "question_id",
 }
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
+"""What Excel saves. With more code pages to choose from, the few accents of English text are often misread."""
+_DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, OSError, SyntaxError, ValueError)
 MAX_UNPACKED_BYTES = 200 * 2**20
+MAX_COLUMNS = 1000
+MAX_EMPTY_CELLS = 2_000_000
+
+
+class _Line(NamedTuple):
+    number: int
+    cells: list[str]
+    source: str | None = None
+    """As it stands in a delimited file, where a separator may have been meant as text."""
+
+
+class _QuotingError(InputError):
+    pass
+
+
+def decode(name: str, content: bytes) -> str:
+    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
+    try:
+        return content.decode(found["encoding"] or "utf-8")
+    except UnicodeDecodeError:
+        raise InputError(f"{name} is not text that Keymark can read. Save it as UTF-8.") from None
 
 
 def read_table(
-    source: Path | IO[bytes], name: str, required: Collection[str], overfull: list[int] | None = None
+    source: Path | IO[bytes],
+    name: str,
+    required: Collection[str],
+    overfull: list[int] | None = None,
+    *,
+    max_rows: int | None = None,
+    rename: Callable[[list[str]], list[str]] = list,
+    unheaded: bool = False,
 ) -> list[tuple[int, Row]]:
     """The rows of a file, each with its line number. The end of `name` says which format it is.
 
-    A spreadsheet's header is the first row that names all the `required` columns, in any letter case; its cells are
-    text. Empty rows are skipped. A row with more cells than the header is an error, unless there is an `overfull` list
-    to add its line to.
+    A spreadsheet's header is the first row that, after `rename`, names all the `required` columns, in any letter case;
+    its cells are text. Empty rows are skipped, and a file is refused as soon as it passes `max_rows`. A delimited row
+    with more cells than the header is an error, unless there is an `overfull` list to add its line to.
+
+    With `unheaded`, a column with no heading of its own is keyed by the one that it continues and its own number, as
+    "text+3". A row is then overfull only if one of its separators looks like punctuation.
     """
     content = source.read_bytes() if isinstance(source, Path) else source.read()
     suffix = Path(name).suffix.lower()
     if suffix == ".xlsx":
-        return _records(name, _sheets(name, content), required, overfull)
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8 text. Save it as CSV UTF-8, XLSX or JSON Lines.") from None
-    if suffix in (".csv", ".tsv", ".txt"):
-        return _records(name, (_csv_rows(name, text, separator) for separator in _SEPARATORS), required, overfull)
-    return list(_json_records(name, text))
+        readings = _sheets(name, content)
+    elif suffix in (".csv", ".tsv", ".txt"):
+        text = decode(name, content)
+        readings = (_csv_lines(name, text, separator) for separator in _SEPARATORS)
+    else:
+        return list(_at_most(max_rows, name, _json_records(name, decode(name, content))))
+    top, header, body = _find_header(name, readings, required, rename)
+    rows = []
+    for line in _at_most(max_rows, name, body):
+        if line.cells == top.cells:
+            continue
+        if not _is_overfull(line, len(header), unheaded):
+            rows.append((line.number, dict.fromkeys(required, "") | _record(header, line.cells, unheaded)))
+        elif overfull is not None:
+            overfull.append(line.number)
+        else:
+            raise InputError(
+                f"{name}, line {line.number}: more cells than the header has. "
+                "Put quotation marks around text that holds the separator."
+            )
+    return rows
+
+
+def _at_most(most: int | None, name: str, rows: Iterable[T]) -> Iterator[T]:
+    for count, row in enumerate(rows):
+        if count == most:
+            raise InputError(f"{name} has more than {most:,} rows. Split it up.")
+        yield row
 
 
 def _json_records(name: str, text: str) -> Iterator[tuple[int, Row]]:
@@ -68,42 +125,52 @@ def _json_records(name: str, text: str) -> Iterator[tuple[int, Row]]:
             yield line, record
 
 
-def _csv_rows(name: str, text: str, separator: str) -> Iterator[tuple[int, list[str]]]:
-    def rows(strict: bool) -> Any:
-        return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=strict)
+def _csv_lines(name: str, text: str, separator: str) -> Iterator[_Line]:
+    stream = io.StringIO(text, newline="")
 
-    reader, line = rows(strict=False), 1
+    def rows(strict: bool) -> Any:
+        stream.seek(0)
+        return csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=strict)
+
+    reader, line, start = rows(strict=False), 1, 0
     try:
         for row in reader:
-            yield line, row
+            yield _Line(line, row, text[start : (start := stream.tell())])
             line = reader.line_num + 1
         # A quotation mark left open swallows the rows after it, so a file that got this far is read again strictly.
         reader, line = rows(strict=True), 1
         for _ in reader:
             line = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{name}, line {line}: {error}. Check the quotation marks there.") from None
+        raise _QuotingError(f"{name}, line {line}: {error}. Check the quotation marks there.") from None
 
 
-def _sheets(name: str, content: bytes) -> Iterator[Iterator[tuple[int, list[str]]]]:
+def _sheets(name: str, content: bytes) -> Iterator[Iterator[_Line]]:
     import openpyxl  # slow to import
 
     try:
         if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"{name} unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB. Split it up.")
         workbook = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError) as error:
+    except _DAMAGE as error:
         raise InputError(f"{name} is not an XLSX workbook ({error})") from None
-    for sheet in workbook.worksheets:
-        sheet.reset_dimensions()  # some programs write a wrong size, which would cut the sheet short
-        yield enumerate(([_shown(cell) for cell in row] for row in sheet.iter_rows()), 1)
+    return (_sheet_lines(name, sheet) for sheet in workbook.worksheets)
+
+
+def _sheet_lines(name: str, sheet: Any) -> Iterator[_Line]:
+    sheet.reset_dimensions()  # some programs write a wrong size, which would cut the sheet short
+    try:
+        for number, row in enumerate(sheet.iter_rows(), 1):
+            yield _Line(number, ["" if cell.value is None else _shown(cell) for cell in row])
+    except _DAMAGE as error:
+        raise InputError(f"{name} is a damaged workbook ({error})") from None
 
 
 def _shown(cell: Any) -> str:
     """A cell as it was typed: "50%" is stored as 0.5."""
     if isinstance(cell.value, int | float) and cell.number_format.endswith("%"):
         return f"{cell.value * 100:g}%"
-    return "" if cell.value is None else str(cell.value)
+    return str(cell.value)
 
 
 def _column(cell: str) -> str:
@@ -111,41 +178,63 @@ def _column(cell: str) -> str:
     return _SYNONYMS.get(name, name)
 
 
-def _records(
-    name: str,
-    readings: Iterator[Iterator[tuple[int, list[str]]]],
-    required: Collection[str],
-    overfull: list[int] | None,
-) -> list[tuple[int, Row]]:
-    """Uses the first reading of the file, a sheet or a choice of separator, that shows a header."""
-    for reading in readings:
-        rows = ((line, row) for line, row in reading if any(cell.strip() for cell in row))
-        for cells in _top(rows):
-            header = [_column(cell) for cell in cells]
+def _find_header(
+    name: str, readings: Iterator[Iterator[_Line]], required: Collection[str], rename: Callable[[list[str]], list[str]]
+) -> tuple[_Line, list[str], Iterator[_Line]]:
+    """The header's line, its columns and the lines below, in the first sheet or choice of separator that has one."""
+    for lines in _filled(name, readings):
+        for top in _top(lines):
+            header = [_column(cell) for cell in rename(top.cells[:MAX_COLUMNS])]
             if set(required) <= set(header):
                 if twice := [column for column in required if header.count(column) > 1]:
                     raise InputError(f"{name} has more than one column for {twice[0]!r}. Remove or rename one.")
-                body = {line: row for line, row in rows if row != cells}
-                if overfull is not None:
-                    overfull += [line for line, row in body.items() if "".join(row[len(header) :]).strip()]
-                    body = {line: body[line] for line in sorted(body.keys() - overfull)}
-                return [(line, _record(f"{name}, line {line}", header, row)) for line, row in body.items()]
+                return _narrow(name, top), header, (_narrow(name, line) for line in lines)
     raise InputError(f"{name} needs a header row with the columns: {', '.join(required)}")
 
 
-def _top(rows: Iterator[tuple[int, list[str]]]) -> Iterator[list[str]]:
+def _filled(name: str, readings: Iterator[Iterator[_Line]]) -> Iterator[Iterator[_Line]]:
+    """Each reading without its empty rows. A small workbook can stand for billions of empty cells, so they count."""
+    empty = 0
+
+    def is_filled(line: _Line) -> bool:
+        nonlocal empty
+        filled = bool("".join(line.cells).strip())
+        empty += max(len(line.cells) - MAX_COLUMNS, 0) if filled else len(line.cells) + 1
+        if empty > MAX_EMPTY_CELLS:
+            raise InputError(f"{name} has millions of empty cells. Delete the rows and columns beyond its table.")
+        return filled
+
+    return (filter(is_filled, reading) for reading in readings)
+
+
+def _top(lines: Iterator[_Line]) -> Iterator[_Line]:
     """The rows where a header may be. Read with the wrong separator, a sound file's quotation marks look wrong."""
-    with suppress(InputError):
-        yield from (cells for _, cells in islice(rows, _HEADER_WITHIN))
+    with suppress(_QuotingError):
+        yield from islice(lines, _HEADER_WITHIN)
 
 
-def _record(place: str, header: Sequence[str], row: Sequence[str]) -> Row:
-    if any(cell.strip() for cell in row[len(header) :]):
-        raise InputError(
-            f"{place}: more cells than the header has. Put quotation marks around text that holds the separator."
-        )
-    cells = zip(header, [*row, *[""] * len(header)], strict=False)
-    return {column: cell if column == "text" else cell.strip() for column, cell in cells if column}
+def _narrow(name: str, line: _Line) -> _Line:
+    if "".join(line.cells[MAX_COLUMNS:]).strip():
+        raise InputError(f"{name}, line {line.number}: more than {MAX_COLUMNS:,} columns. Delete those not needed.")
+    return line
+
+
+def _is_overfull(line: _Line, width: int, unheaded: bool) -> bool:
+    if line.source is None or not "".join(line.cells[width:]).strip():
+        return False
+    return not unheaded or bool(re.search(r"[,;] |\d,\d", re.sub(r'"[^"]*"', '""', line.source)))
+
+
+def _record(header: Sequence[str], cells: Sequence[str], unheaded: bool) -> Row:
+    record, last = {}, ""
+    for place, cell in enumerate(cells[:MAX_COLUMNS]):
+        column = header[place] if place < len(header) else ""
+        last = column or last
+        if unheaded and (not column or column in record):
+            column = f"{last}+{place + 1}"
+        if column:
+            record[column] = cell if column == "text" else cell.strip()
+    return record
 
 
 def parse(model: type[Model], record: Row, place: str) -> Model:

@@ -4,12 +4,12 @@ from lti_tool.importers.banks import read_bank
 from lti_tool.importers.items import MAX_ITEMS, Bank, Item, Skipped
 from lti_tool.importers.reading import read_item
 from lti_tool.importers.sheets import read_marked_answers
-from lti_tool.importers.uploads import MAX_BYTES, MAX_PARTS
+from lti_tool.importers.uploads import MAX_BYTES, MAX_UNPACKED_BYTES
 
 __all__ = [
     "MAX_BYTES",
     "MAX_ITEMS",
-    "MAX_PARTS",
+    "MAX_UNPACKED_BYTES",
     "Bank",
     "Item",
     "Skipped",

@@ -5,7 +5,7 @@ from pathlib import PurePath
 from lti_tool.errors import Refused
 from lti_tool.importers import gift, moodle_xml, qti, sheets
 from lti_tool.importers.items import Bank
-from lti_tool.importers.uploads import text_of, xml_of, xml_parts
+from lti_tool.importers.uploads import text_of, xml_of, xml_roots
 
 _SHEETS, _GIFT, _ARCHIVES, _XML = (".csv", ".tsv", ".xlsx"), (".gift", ".txt"), (".zip", ".imscc"), (".xml", ".qti")
 
@@ -28,10 +28,10 @@ def _read(name: str, content: bytes) -> Bank:
     if suffix in (*_SHEETS, ".jsonl", ".json"):
         return sheets.read_questions(name, content)
     if suffix in _GIFT:
-        return gift.read(text_of(name, content))
+        text = text_of(name, content)  # Excel saves tab-separated text as .txt, which is GIFT's usual ending too.
+        return sheets.read_questions(name, content) if suffix == ".txt" and sheets.has_header(text) else gift.read(text)
     if suffix in _ARCHIVES:
-        parts = xml_parts(name, content).items()
-        return qti.read(xml_of(f"{part} in {name}", xml) for part, xml in parts if b"questestinterop" in xml)
+        return qti.read(xml_roots(name, content, b"questestinterop"))
     if suffix in _XML:
         root = xml_of(name, content)
         return moodle_xml.read(root) if root.tag == "quiz" else qti.read([root])

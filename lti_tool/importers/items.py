@@ -6,20 +6,27 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
-from markdownify import MarkdownConverter
 from pydantic import ValidationError
 
 import grader
 from lti_tool.errors import Refused
+from lti_tool.importers.rich_text import omissions, to_markdown, to_plain
 from lti_tool.rules.quizzes import MAX_MARKS
 
 MAX_ITEMS = 500
+"""Questions of other types do not count."""
+MAX_OTHER_TYPES = 20_000
 MAX_HTML_CHARS = 50_000
+_CLOZE = re.compile(r"\{\d*:(?:SA|MW|MC|MR|NM|SHORTANSWER|MULTICHOICE|MULTIRESPONSE|NUMERICAL)[A-Z_]*:")
 Source = TypeVar("Source")
 
 
 class Unusable(Exception):
     """One item is skipped, for this reason."""
+
+
+class WrongType(Unusable):
+    """It is not a question that is answered in a few words or sentences."""
 
 
 class Skipped(NamedTuple):
@@ -57,24 +64,33 @@ class Answer(NamedTuple):
     feedback: str = ""
 
 
-def collect(sources: Sequence[tuple[str, Source]], read: Callable[[Source], Item]) -> Bank:
+def collect(sources: Iterable[tuple[str, Source]], read: Callable[[Source], Item]) -> Bank:
     """`sources` are named as the teacher would know them."""
-    if len(sources) > MAX_ITEMS:
-        raise Refused(f"That file has {len(sources):,} questions and the limit is {MAX_ITEMS}. Split it up.", 413)
-    bank = Bank()
+    bank, others = Bank(), 0
     for place, (name, source) in enumerate(sources, 1):
         try:
             found = read(source)
             bank.items.append(replace(found, id=found.id or f"q{place}"))
         except Unusable as reason:
             bank.skipped.append(Skipped(" ".join(name.split())[:80], str(reason)))
+            others += isinstance(reason, WrongType)
+        if place - others > MAX_ITEMS:
+            raise Refused(f"That file has more than {MAX_ITEMS} short-answer and essay questions. Split it up.", 413)
+        if others > MAX_OTHER_TYPES:
+            raise Refused(f"That file has more than {MAX_OTHER_TYPES:,} questions of other types. Split it up.", 413)
     return bank
 
 
-def wrong_type(kind: str) -> Unusable:
-    return Unusable(
+def wrong_type(kind: str) -> WrongType:
+    return WrongType(
         f"Its type is {kind.replace('_', ' ') or 'not given'}. Keymark takes short-answer and essay questions."
     )
+
+
+def refuse_cloze(text: str) -> None:
+    """Moodle's embedded answers stand in the question's text, where students would read them."""
+    if _CLOZE.search(text):
+        raise wrong_type("cloze (embedded answers)")
 
 
 def item(rubric: dict[str, Any], marks: object = None, notes: Iterable[str] = ()) -> Item:
@@ -86,8 +102,9 @@ def item(rubric: dict[str, Any], marks: object = None, notes: Iterable[str] = ()
         raise Unusable(f"It does not fit: {grader.explain(error)}.") from None
     if not checked.question.strip():
         raise Unusable("It has no question text.")
-    if re.search(r"\[(?:picture|equation)\b", checked.question):
-        notes.append("A picture or equation in the question was left out.")
+    answers = " ".join(each.text for each in checked.references)
+    notes += [f"{what} in the question was left out." for what in omissions(checked.question)]
+    notes += [f"{what} in the model answer was left out." for what in omissions(answers)]
     if rubric.get("examples"):
         notes.append("Its marked examples were left out. Upload them on the Test page.")
     if unfinished:
@@ -103,6 +120,7 @@ def item(rubric: dict[str, Any], marks: object = None, notes: Iterable[str] = ()
 
 def short_answer(question: str, answers: Sequence[Answer], marks: object = None) -> Item:
     """Full-credit strings are model answers, and rejected ones with feedback are misconceptions."""
+    refuse_cloze(question)
     worded = [each for each in answers if each.text.strip("* ")]
     patterns = [each for each in worded if re.search(r"(?<!\\)\*", each.text)]
     literal = [each._replace(text=each.text.replace("\\*", "*")) for each in worded if each not in patterns]
@@ -117,6 +135,7 @@ def short_answer(question: str, answers: Sequence[Answer], marks: object = None)
 
 def essay(question: str, places: dict[str, str], marks: object = None) -> Item:
     """An essay question has no model answer, so the first of `places` that holds anything stands in for one."""
+    refuse_cloze(question)
     for place, text in places.items():
         if text:
             note = f"Its model answer was taken from its {place}: check that it is one."
@@ -133,44 +152,12 @@ def number(text: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-class _Converter(MarkdownConverter):
-    """Keeps x² and H₂O apart from x2 and H2O, and says where a picture was."""
-
-    def convert_sup(self, _: object, text: str, **__: object) -> str:
-        return _shifted(text, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻", "^")
-
-    def convert_sub(self, _: object, text: str, **__: object) -> str:
-        return _shifted(text, "₀₁₂₃₄₅₆₇₈₉₊₋₋", "_")
-
-    def convert_img(self, element: Any, *_: object, **__: object) -> str:
-        return f"[picture: {element['alt']}]" if element.get("alt") else "[picture]"
-
-    def convert_math(self, *_: object, **__: object) -> str:
-        return "[equation]"
-
-
-def _shifted(text: str, signs: str, prefix: str) -> str:
-    plain = "0123456789+-−"
-    return text.translate(str.maketrans(plain, signs)) if set(text) <= set(plain) else f"{prefix}({text})"
-
-
-_HEADINGS = [f"h{level}" for level in range(1, 7)]
-_FORMATTED = _Converter(bullets="-", escape_underscores=False, strip=[*_HEADINGS, "blockquote", "hr"])
-_PLAIN = _Converter(
-    bullets="-",
-    escape_underscores=False,
-    escape_asterisks=False,
-    strip=[*_HEADINGS, "blockquote", "hr", "a", "b", "strong", "i", "em", "code", "pre"],
-)
-
-
 def from_html(html: str, formatted: bool = False) -> str:
     """As plain text, or with the formatting that a question's text may have."""
-    html = re.sub(r"data:image/[^\"']*", "", html)
+    html = re.sub(r"data:\w+/[\w.+-]+;base64,[^\"']*", "", html)
     if len(html) > MAX_HTML_CHARS:
         raise Unusable("Its text is far too long.")
     try:
-        text = (_FORMATTED if formatted else _PLAIN).convert(html)
+        return to_markdown(html) if formatted else to_plain(html)
     except RecursionError:
         raise Unusable("Its formatting is too deeply nested.") from None
-    return re.sub(r"[ \t]+\n", "\n", text.replace("\xa0", " ")).strip()

@@ -4,16 +4,23 @@ from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
 from lti_tool.importers.items import Answer, Bank, Item, collect, essay, from_html, number, short_answer, wrong_type
+from lti_tool.importers.rich_text import looks_like_html
+
+_CARTRIDGE_TYPES = {"fib": "short_answer"}
+_MEDIA = {"matimage": "[picture]", "mataudio": "[audio]", "matvideo": "[video]"}
+_TYPES = ("essay", "short_answer")
 
 
 def read(roots: Iterable[Element]) -> Bank:
     """Where an archive holds a question twice, the copy that names its Canvas type is read."""
-    found: dict[object, Element] = {}
+    found: dict[object, tuple[str, dict[str, str], Element | None]] = {}
     for each in (each for root in roots for each in root.iter("item")):
-        key = each.get("ident") or each
-        if key not in found or "question_type" in _fields(each):
-            found[key] = each
-    return collect([(f"{place}. {each.get('title', '')}", each) for place, each in enumerate(found.values(), 1)], _item)
+        key, fields = each.get("ident") or object(), _fields(each)
+        if key not in found or "question_type" in fields:
+            # Most of a course is of other types, which need not stay in memory.
+            found[key] = each.get("title", ""), fields, each if _kind(fields) in _TYPES else None
+    named = ((f"{place}. {title}", (fields, source)) for place, (title, fields, source) in enumerate(found.values(), 1))
+    return collect(named, lambda pair: _item(*pair))
 
 
 def _fields(source: Element) -> dict[str, str]:
@@ -21,12 +28,19 @@ def _fields(source: Element) -> dict[str, str]:
     return {each.findtext("fieldlabel", "").strip(): each.findtext("fieldentry", "").strip() for each in fields}
 
 
-def _item(source: Element) -> Item:
-    fields = _fields(source)
-    kind, marks = fields.get("question_type", "").removesuffix("_question"), fields.get("points_possible")
-    if kind not in ("essay", "short_answer"):
+def _kind(fields: dict[str, str]) -> str:
+    """Canvas's own name for the type, or else Common Cartridge's, as in "cc.essay.v0p1"."""
+    profile = fields.get("cc_profile", "").removeprefix("cc.").partition(".")[0]
+    return fields.get("question_type", "").removesuffix("_question") or _CARTRIDGE_TYPES.get(profile, profile)
+
+
+def _item(fields: dict[str, str], source: Element | None) -> Item:
+    kind, marks = _kind(fields), fields.get("points_possible") or fields.get("cc_weighting")
+    if source is None:
         raise wrong_type(kind)
-    question = _text(source.find("presentation//mattext"), formatted=True)
+    material = source.iterfind("presentation//material/*")
+    parts = (_MEDIA.get(each.tag) or _text(each, formatted=True) for each in material)
+    question = "\n\n".join(filter(None, parts))
     if kind == "essay":
         feedback = {each.get("ident"): _text(each.find(".//mattext")) for each in source.iter("itemfeedback")}
         places = {
@@ -48,4 +62,5 @@ def _text(element: Element | None, formatted: bool = False) -> str:
     if element is None:
         return ""
     text = "".join(element.itertext())
-    return from_html(text, formatted) if element.get("texttype") == "text/html" else text.strip()
+    is_html = element.attrib["texttype"] == "text/html" if "texttype" in element.attrib else looks_like_html(text)
+    return from_html(text, formatted) if is_html else text.strip()

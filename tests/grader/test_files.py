@@ -49,7 +49,7 @@ def test_a_workbook_is_read_from_the_sheet_with_the_header_and_as_typed():
         ("a.csv", "id,text\n1,light, and cold", "line 2: more cells"),
         ("a.csv", 'id,text\n1,"light\n2,cold\n', "line 2: .* quotation marks"),
         ("a.csv", "text,Answer\nx,y", "more than one column"),
-        ("a.csv", "text\né".encode("cp1252"), "not UTF-8"),
+        ("a.csv", b"\x89PNG\r\n\x1a\n\0\0\0\xff", "not text"),
         ("a.jsonl", '{"text": "x"}\n{"text": ', "line 2: not valid JSON"),
         ("a.jsonl", "[" * 100_000, "not valid JSON"),
         ("a.xlsx", "text\nx", "not an XLSX"),

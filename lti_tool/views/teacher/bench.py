@@ -29,7 +29,8 @@ def upload_answers(question_id: int) -> ResponseReturnValue:
     out_of = number(request.form.get("out_of", ""))
     if out_of is None or out_of <= 0:
         raise Refused("Say what the file's marks are out of.")
-    marks, skipped = importers.read_marked_answers(name, content, out_of, request.form.get("column", ""))
+    column, wording = request.form.get("column", ""), question.current.rubric.question
+    marks, skipped = importers.read_marked_answers(name, content, out_of, column, wording)
     best = max((score for _, score in marks), default=0)
     if 0 < best <= 0.5 and "low" not in request.form:  # Read so, the best answers would teach that right is half right.
         raise Refused(
