@@ -1,5 +1,7 @@
 """What every format of question bank is read into."""
 
+import hashlib
+import json
 import math
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -48,6 +50,11 @@ class Item:
     @property
     def markable(self) -> bool:
         return bool(self.rubric.get("references") or self.rubric.get("key_points"))
+
+    @property
+    def digest(self) -> str:
+        """The same for the same question, wherever it stands in whichever file."""
+        return hashlib.sha256(json.dumps([self.rubric, self.marks, self.mark_scheme]).encode()).hexdigest()
 
 
 @dataclass

@@ -78,7 +78,8 @@ def read_marked_answers(
         )
         raise Refused(reworded, refusal.status) from None
     mark_column = _mark_column(name, {key for _, row in rows for key in row}, column)
-    if 4 * sum((number(str(row.get(mark_column))) or 0) > out_of for _, row in rows) > len(rows):
+    given = [number(str(row.get(mark_column))) or 0 for _, row in rows if row.get(column)]  # Not a row of totals.
+    if 4 * sum(mark > out_of for mark in given) > len(given):
         raise Refused(f"Many marks in {name} are above {out_of:g}, so none was read. Check what they are out of.")
     marks: dict[str, tuple[str, float]] = {}
     disputed = set()

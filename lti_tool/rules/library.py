@@ -3,13 +3,14 @@
 import json
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, or_, select
+from sqlalchemy import ColumnElement, delete, or_, select
 from sqlalchemy.orm import Session
 
-from lti_tool.database import changed, wake
+from lti_tool.database import changed, lock, wake
 from lti_tool.errors import Refused
 from lti_tool.importers import Item, read_item
 from lti_tool.rules import courses
@@ -32,13 +33,23 @@ def drafts(db: Session, course_id: int, ids: Sequence[int] | None = None) -> lis
     return list(db.scalars(query if ids is None else query.where(Draft.id.in_(ids))))
 
 
-def add_drafts(db: Session, course_id: int, source: str, items: Sequence[Item]) -> None:
-    if db.scalars(select(func.count()).where(Draft.course_id == course_id)).one() + len(items) > MAX_DRAFTS:
+def add_drafts(db: Session, course: Course, source: str, items: Sequence[Item]) -> int:
+    """Those that are not drafts already, and how many they were. One that a quiz of the course asks gets a note."""
+    lock(db, course)
+    known = db.scalars(select(Draft.digest).filter_by(course_id=course.id)).all()
+    new = {item.digest: item for item in items}
+    for digest in known:
+        new.pop(digest, None)
+    if len(known) + len(new) > MAX_DRAFTS:
         raise Refused(f"A course holds up to {MAX_DRAFTS:,} drafts, so nothing was imported. Discard some first.")
-    db.add_all(
-        Draft(course_id=course_id, source=source[:200], unread=item.markable, **_columns(item)) for item in items
-    )
+    in_use = select(Question, Quiz.title).join(Quiz).where(Quiz.course_id == course.id, ~Question.removed)
+    asked_in = {question.current.rubric.question: title for question, title in db.execute(in_use)}
+    for digest, item in new.items():
+        if title := asked_in.get(item.rubric["question"]):
+            item = replace(item, notes=[*item.notes, f"“{title}” already asks this question."])
+        db.add(Draft(course_id=course.id, source=source[:200], digest=digest, unread=item.markable, **_columns(item)))
     wake(db, "drafts")
+    return len(new)
 
 
 def read_drafts(runtime: Runtime) -> bool:

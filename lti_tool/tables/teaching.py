@@ -24,6 +24,8 @@ class Draft(Queued):
     """What the import left out or guessed."""
     mark_scheme: Mapped[str] = mapped_column(default="", server_default="")
     """As `importers.Item.mark_scheme`."""
+    digest: Mapped[str] = mapped_column(default="", server_default="")
+    """Of the item as it was imported, since reading changes its rubric."""
     unread: Mapped[bool] = mapped_column(default=True, server_default=true())
     """It waits for a grading worker to read its model answers or its mark scheme."""
 

@@ -142,5 +142,5 @@ def test_a_draft_that_the_reader_fails_on_holds_up_no_other(room, reader):
         assert [library.read_drafts(room.campus.runtime) for _ in range(3)] == [True, True, False]
     assert [draft.notes for draft in room.campus.rows(Draft)] == [
         ["Keymark could not read it, so check its key points."],
-        [],
+        ["“Ice” already asks this question."],
     ]

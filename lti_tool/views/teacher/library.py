@@ -39,8 +39,11 @@ def list_drafts() -> str:
 def import_bank() -> ResponseReturnValue:
     name, content = upload()
     bank = importers.read_bank(name, content)
-    library.add_drafts(db, launch.course_id, name, bank.items)
-    return receipts.done(f"Imported {counted(len(bank.items), 'draft')}.", _library_url(), json.dumps(bank.skipped))
+    added = library.add_drafts(db, launch.course, name, bank.items)
+    message = f"Imported {counted(added, 'draft')}."
+    if repeats := len(bank.items) - added:
+        message += f" {counted(repeats, 'question was', 'questions were')} already among the drafts."
+    return receipts.done(message, _library_url(), json.dumps(bank.skipped))
 
 
 @blueprint.post("/library/discard")
