@@ -62,7 +62,7 @@ services:
       start_period: 60s
 
   valkey:
-    image: valkey/valkey:8
+    image: valkey/valkey:9
     restart: unless-stopped
     command: [valkey-server, --save, ""] # It carries only wake-ups, so nothing is kept.
 

@@ -7,13 +7,13 @@ from random import Random
 from typing import Self
 
 import torch
-from gensim.models import KeyedVectors
 
 from grader.errors import InputError
 from grader.inference.features import some_words
 from grader.models.folder import read_folder, save_model
 from grader.models.running import choose_device
 from grader.papers import NAMES
+from grader.papers._gensim import KeyedVectors
 from grader.papers.attention import Attention
 from grader.papers.base import Card, Pair, PaperModel, lowered
 from grader.papers.batching import batches

@@ -10,13 +10,12 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from gensim.models import Doc2Vec
-from gensim.models.doc2vec import TaggedDocument, train_document_dbow
 from sklearn.linear_model import Ridge
 from torch import Tensor, nn
 from torch.nn import functional
 
 from grader.models.layers import weighted_mean
+from grader.papers._gensim import Doc2Vec, TaggedDocument, train_document_dbow
 from grader.papers.base import Card, Pair, PaperModel, lowered, nearest_label, spaced
 from grader.papers.bert import pretrained
 from grader.papers.vectors import Embedding

@@ -6,9 +6,6 @@ from functools import lru_cache
 from pathlib import Path
 
 import torch
-from gensim import downloader, utils
-from gensim.models import KeyedVectors
-from gensim.models.fasttext import load_facebook_vectors
 from sklearn.decomposition import PCA
 from torch import Tensor, nn
 from torch.nn import functional
@@ -17,6 +14,7 @@ from grader.errors import InputError
 from grader.models.base import base_tokenizer, base_weights
 from grader.models.inputs import pad
 from grader.models.saca import EMBEDDINGS, Architecture
+from grader.papers._gensim import KeyedVectors, downloader, load_facebook_vectors, utils
 from grader.papers.base import Card
 
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")

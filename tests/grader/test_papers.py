@@ -3,6 +3,9 @@ import json
 import numpy as np
 import pytest
 import torch
+
+pytest.importorskip("gensim", reason="gensim has no build for Python 3.14")
+
 from gensim.models import FastText, KeyedVectors
 from gensim.models.fasttext import save_facebook_model
 
