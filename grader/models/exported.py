@@ -5,19 +5,29 @@ import inspect
 import os
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import onnxruntime
 import torch
 from filelock import FileLock
 from huggingface_hub import cached_assets_path
+from onnxruntime.capi import onnxruntime_pybind11_state as ort_errors
 from torch import Tensor, nn
 
+from grader.errors import InputError
 from grader.models.encoder import Encoder, LoRALinear
 from grader.models.quantized import Quantized
 
 _INPUTS = {"embedded": {1: "tokens"}, "positions": {1: "keys"}, "blocks": {1: "keys"}, "kv_cache": {4: "prefix"}}
 _OUTPUTS = {"states": {1: "tokens"}, "keys_and_values": {4: "tokens"}, "halfway": {1: "tokens"}}
+_MISSING_OR_DAMAGED = (
+    ort_errors.NoSuchFile,
+    ort_errors.InvalidProtobuf,
+    ort_errors.InvalidArgument,
+    ort_errors.InvalidGraph,
+    ort_errors.Fail,
+)
 
 
 class ExportedEncoder(nn.Module):
@@ -28,19 +38,35 @@ class ExportedEncoder(nn.Module):
         recipe = b"".join(Path(inspect.getfile(part)).read_bytes() for part in (Encoder, Quantized, export))
         name = hashlib.sha256(recipe + f"{weights_version} {onnxruntime.__version__}".encode()).hexdigest()[:16]
         path = cached_assets_path("keymark", "encoder", "onnx") / f"{name}.onnx"
-        if not path.exists():
-            with FileLock(path.with_suffix(".lock")):
-                if not path.exists():
-                    export(build(), path)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = cores()
-        # Spinning threads make a lone answer a little quicker, and a queue of them a fifth slower.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+        self._session = _open_or_export(path, build)
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         feed = {name: tensor.numpy() for name, tensor in zip(_INPUTS, inputs, strict=True)}
         return tuple(map(torch.from_numpy, self._session.run(None, feed)))
+
+
+def _open_or_export(path: Path, build: Callable[[], Encoder]) -> onnxruntime.InferenceSession:
+    with suppress(*_MISSING_OR_DAMAGED):
+        return _open(path)
+    try:
+        with FileLock(path.with_suffix(".lock")):
+            with suppress(*_MISSING_OR_DAMAGED):  # another process may have made it meanwhile
+                return _open(path)
+            export(build(), path)
+    except OSError as error:
+        raise InputError(
+            f"The encoder's export {path} is missing or damaged, and could not be written ({error}). "
+            "Give its folder free space and write access, or set HF_HOME to one that has them."
+        ) from error
+    return _open(path)
+
+
+def _open(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = cores()
+    # Spinning threads make a lone answer a little quicker, and a queue of them a fifth slower.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 
 def cores() -> int:
