@@ -26,7 +26,8 @@ MAX_UPLOAD_BYTES = MAX_BYTES + 10_000
 
 def holds(db: Session, launch: Launch) -> bool:
     """Whether this request comes from the browser that made the launch. It spends the ticket, if it needs one."""
-    if launch.storage is None:
+    g.cookieless = launch.storage is not None  # For error pages too, when a rollback has left `launch` unreadable.
+    if not g.cookieless:
         return launches.is_secret(launch, cookies.read(COOKIE))
     if request.method == "POST" or HEADER in request.headers:
         shown = request.headers.get(HEADER) or _form_key(launch)
@@ -38,7 +39,7 @@ def holds(db: Session, launch: Launch) -> bool:
 
 def page_key() -> str:
     """Empty unless this is an authorised request of a launch with no cookie."""
-    return _key() if "launch" in g and g.launch.storage else ""
+    return _key() if "launch" in g and g.cookieless else ""
 
 
 def _key() -> str:

@@ -5,9 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 from bs4 import BeautifulSoup
+from sqlalchemy import event
+from sqlalchemy.exc import OperationalError
 
 from lti_tool.tables.api import ApiKey
 from lti_tool.tables.audit import AuditEntry
+from lti_tool.tables.quizzes import Attempt
 from lti_tool.views import receipts
 from lti_tool.views.receipts import ALREADY
 from tests.campus import contents, words
@@ -93,3 +96,16 @@ def test_values_from_another_site_are_never_put_in_a_form(campus):
     admin = campus.admin()
     reply = admin.form_on("/platforms/new", "Save")(csrf="wrong", issuer="https://elsewhere.example")
     assert (reply.status_code, "elsewhere.example" in reply.text) == (403, False)
+
+
+def test_a_write_that_loses_the_database_is_explained(campus, request):
+    quiz, activity = campus.add_quiz()
+    tab = campus.open(campus.add_student(), activity)
+
+    def lose(*_):
+        raise OperationalError("INSERT", None, ConnectionError())
+
+    event.listen(Attempt, "before_insert", lose)
+    request.addfinalizer(lambda: event.remove(Attempt, "before_insert", lose))
+    reply = tab.answer(quiz.questions[0], "It is less dense.")
+    assert (reply.status_code, "cannot use its database" in words(reply)) == (503, True)
