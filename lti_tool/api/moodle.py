@@ -13,13 +13,16 @@ SOURCES = _PACKAGE / "moodle" if (_PACKAGE / "moodle").is_dir() else _PACKAGE.pa
 
 
 def archive(plugin: str, feedback_styles: Path) -> io.BytesIO:
-    """The question type gets the stylesheet of the tool's own feedback, so that the two always look alike."""
+    """The question type's stylesheet only sets colours. It gains the tool's own, so that feedback is laid out alike."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as zipped:
         zipped.mkdir("keymark")
+        zipped.write(SOURCES / "LICENSE", "keymark/LICENSE")
         for path in sorted((SOURCES / plugin).rglob("*")):
-            zipped.write(path, Path("keymark") / path.relative_to(SOURCES / plugin))
-        if plugin == "qtype_keymark":
-            zipped.write(feedback_styles, "keymark/styles.css")
+            name = f"keymark/{path.relative_to(SOURCES / plugin).as_posix()}"
+            if path.name == "styles.css":
+                zipped.writestr(name, feedback_styles.read_bytes() + path.read_bytes())
+            else:
+                zipped.write(path, name)
     content.seek(0)
     return content

@@ -48,15 +48,32 @@ def _item(source: Element) -> Item:
     ]
     if kind == "shortanswer":
         return short_answer(question, answers, marks)
+    return item({"question": question, "references": [each.text for each in answers]} | _rules(source), marks)
+
+
+def _rules(source: Element) -> dict[str, object]:
+    """Those of Keymark's own question type, where `needed` counts the key points that are in no group."""
     needed = number(source.findtext("needed") or "")
-    points = [
-        {"text": each.findtext("text"), "weight": each.get("weight", 1), "hint": each.findtext("hint") or None}
-        | {"group": "any" if needed else None}
-        for each in source.findall("keypoint")
-    ]
     groups = [{"id": "any", "needed": needed}] if needed else []
-    references = [each.text for each in answers]
-    return item({"question": question, "references": references, "key_points": points, "groups": groups}, marks)
+    return {
+        "key_points": [_key_point(each, "any" if needed else None) for each in source.findall("keypoint")],
+        "groups": [*groups, *(each.attrib for each in source.findall("group"))],
+        "ordered": bool(number(source.findtext("inorder") or "")),
+        "all_or_nothing": bool(number(source.findtext("allornothing") or "")),
+    }
+
+
+def _key_point(source: Element, default_group: str | None) -> dict[str, object]:
+    lists = {"wordings": "wording", "rejected": "rejected", "exact": "exact", "key_terms": "keyterm"}
+    return {rule: [each.text for each in source.findall(tag) if each.text] for rule, tag in lists.items()} | {
+        "text": source.findtext("text"),
+        "weight": source.get("weight", 1),
+        "hint": source.findtext("hint") or None,
+        "group": source.get("group") or default_group,
+        "tolerance": source.get("tolerance") or None,
+        "units_required": source.get("unitsrequired") or False,
+        "all_or_nothing": source.get("allornothing") or False,
+    }
 
 
 def _text(element: Element | None, formatted: bool = False) -> str:

@@ -11,6 +11,7 @@ import pytest
 
 import grader
 from lti_tool.api.moodle import PLUGINS, SOURCES
+from lti_tool.api.schema import MAX_REQUEST_BYTES
 
 
 def php_of(plugin):
@@ -32,15 +33,27 @@ def test_every_string_is_defined(plugin):
     assert used <= defined
 
 
+@pytest.mark.parametrize("plugin", PLUGINS)
+def test_every_file_has_the_header_that_moodle_asks_for(plugin):
+    wanted = ("under the terms of the GNU General Public License", f"@package    {plugin}", "@copyright", "@license")
+    files = {path: path.read_text() for path in (SOURCES / plugin).rglob("*.php")}
+    assert [path for path, text in files.items() if not all(each in text for each in wanted)] == []
+
+
 def test_the_plugin_knows_the_graders_limits_and_reasons():
     php = php_of("qtype_keymark")
-    limits = [int(re.search(rf"const MAX_{name} = (\d+)", php)[1]) for name in ("CHARS", "ANSWERS", "POINTS", "TOTAL")]
-    assert limits == [
-        grader.MAX_ANSWER_CHARS,
-        grader.MAX_REFERENCES,
-        grader.MAX_KEY_POINTS,
-        grader.schema.MAX_RUBRIC_CHARS,
-    ]
+    exact = grader.KeyPoint.model_json_schema()["properties"]["exact"]
+    assert {name: int(limit) for name, limit in re.findall(r"const MAX_(\w+) = (\d+)", php)} == {
+        "CHARS": grader.MAX_ANSWER_CHARS,
+        "ANSWERS": grader.MAX_REFERENCES,
+        "POINTS": grader.MAX_KEY_POINTS,
+        "TOTAL": grader.schema.MAX_RUBRIC_CHARS,
+        "EXAMPLES": grader.MAX_EXAMPLES,
+        "LISTED": exact["maxItems"],
+        "TERM": exact["items"]["maxLength"],
+        "BYTES": MAX_REQUEST_BYTES,
+    }
+    assert [rule for rule in grader.KeyPoint.model_fields if f"'{rule}'" not in php] == []
     assert set(typing.get_args(grader.schema.ReviewReason)) <= set(re.findall(r"\$string\['reason_(\w+)'\]", php))
 
 
@@ -50,5 +63,8 @@ def test_an_admin_downloads_zips_laid_out_for_moodles_installer(campus):
         archive = zipfile.ZipFile(io.BytesIO(admin.get(f"/moodle/{plugin}.zip").data))
         assert {name.split("/")[0] for name in archive.namelist()} == {"keymark"}
         assert f"'{plugin}'".encode() in archive.read("keymark/version.php")
-    assert archive.read("keymark/styles.css") == campus.client().get("/static/feedback.css").data
+        assert {"keymark/README.md", "keymark/LICENSE"} <= set(archive.namelist())
+    styles, own = archive.read("keymark/styles.css").decode(), campus.client().get("/static/feedback.css").text
+    assert styles.startswith(own)
+    assert set(re.findall(r"var\((--keymark-[\w-]+)", own)) == set(re.findall(r"(--keymark-.+):", styles[len(own) :]))
     assert admin.get("/moodle/other.zip").status_code == 404

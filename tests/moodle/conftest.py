@@ -1,15 +1,17 @@
-"""A real Moodle 4.5, named by the environment, connected to a `keymark serve` that these tests start.
+"""A real Moodle, named by the environment, connected to a `keymark serve` that these tests start.
 
 The tests add courses, users, a tool and two plugins to the site, so give them one that can be thrown away.
 docs/moodle.md says what it needs.
 """
 
 import os
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
+from lti_tool.api.moodle import PLUGINS
 from tests.campus import PASSWORD
 from tests.moodle.site import Site, Visitor
 from tests.services import free_port, keymark, listening
@@ -49,6 +51,14 @@ class Keymark:
     def start(self):
         self.process.log.write_text("")
         self.process.start().until(lambda: listening(self.port) and "grader is ready" in self.process.log.read_text())
+
+    @contextmanager
+    def stopped(self):
+        self.process.stop()
+        try:
+            yield
+        finally:
+            self.start()
 
 
 @pytest.fixture(scope="session")
@@ -114,7 +124,26 @@ def student(site):
 
 @pytest.fixture(scope="module")
 def course(site, teacher, student):
-    course = site.add_course("Introduction to Science")
-    site.enrol(course, teacher, "teacher")
-    site.enrol(course, student, "student")
-    return course
+    return site.add_course("Introduction to Science", teacher=teacher, student=student)
+
+
+@pytest.fixture(scope="session")
+def install(site, tool_id):
+    """Installs the plugins' zips, and points the question type at this Keymark."""
+
+    def run(archives):
+        for archive in archives:
+            site.install_plugin(archive)
+        site.configure("qtypesettingkeymark", {"s_qtype_keymark_tool": tool_id, "s_qtype_keymark_timeout": 10})
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def _installed(install, tool_admin, tmp_path_factory):
+    page, folder = tool_admin.go("admin/api"), tmp_path_factory.mktemp("plugins")
+    for plugin in PLUGINS:
+        with page.expect_download() as download:
+            page.get_by_role("link", name=f"{plugin}.zip").click()
+        download.value.save_as(folder / download.value.suggested_filename)
+    install(folder / f"{plugin}.zip" for plugin in PLUGINS)

@@ -2,11 +2,36 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from tests.moodle.site import Visitor, query
 
 RIGHT_CHOICE = "Zero degrees Celsius"
+
+
+class Bank(NamedTuple):
+    place: dict[str, str]
+    """The parameters that open it."""
+    category: str
+
+
+@cache
+def course_bank(teacher, course):
+    """From Moodle 5.0 a course's question bank is an activity, which has to be added."""
+    place = {"courseid": course}
+    page = teacher.go("question/edit.php", **place)
+    if "question/banks.php" in page.url:
+        link = page.locator("#region-main a[href*='mod/qbank/view.php']").first
+        if link.count():
+            teacher.press(link)
+        else:
+            teacher.go("course/modedit.php", add="qbank", course=course, section=0)
+            teacher.fill({"name": "Shared questions"})
+            teacher.press("Save and display")
+        place = {"cmid": query(page.url, "cmid")}
+    return Bank(place, page.locator("form[action*=addquestion] [name=category]").first.input_value())
 
 
 @dataclass
@@ -29,20 +54,24 @@ class Quiz:
         link = teacher.go("mod/quiz/index.php", id=course).get_by_role("link", name=name, exact=True).last
         return cls(course, name, query(link.get_attribute("href"), "id"), teacher)
 
+    @property
+    def bank(self):
+        return course_bank(self.teacher, self.course)
+
     def begin_question(self, qtype, name, text):
         """Opens the form of a new question, in the course's question bank, that will be added to this quiz."""
-        page = self.teacher.go("question/edit.php", courseid=self.course)
-        category = page.locator("form[action*=addquestion] [name=category]").first.input_value()
-        where = {"cmid": self.id, "category": category, "appendqnumstring": "addquestion"}
-        where["returnurl"] = f"/mod/quiz/edit.php?cmid={self.id}"
+        where = self.bank.place | {"category": self.bank.category, "returnurl": f"/mod/quiz/edit.php?cmid={self.id}"}
         self.teacher.go("question/bank/editquestion/question.php", qtype=qtype, **where)
         self.teacher.fill({"name": name, "questiontext[text]": text})
 
     def save_question(self):
-        self.teacher.press(self.teacher.page.locator("#id_submitbutton"))
-        assert "mod/quiz/edit.php" in self.teacher.page.url, self.teacher.page.locator(
-            ".invalid-feedback"
-        ).all_inner_texts()
+        page = self.teacher.page
+        is_new = page.locator("form.mform [name=id]").input_value() in ("", "0")
+        self.teacher.press(page.locator("#id_submitbutton"))
+        assert "mod/quiz/edit.php" in page.url, page.locator(".invalid-feedback").all_inner_texts()
+        if is_new:
+            add = {"cmid": self.id, "addquestion": query(page.url, "lastchanged"), "sesskey": self.teacher.sesskey}
+            page.request.get(f"{self.teacher.url}/mod/quiz/edit.php", params=add, max_redirects=0)
 
     def add_question(self, qtype, name, text, fields):
         self.begin_question(qtype, name, text)
@@ -53,10 +82,16 @@ class Quiz:
         choices = {"answer[0][text]": RIGHT_CHOICE, "fraction[0]": "1.0", "answer[1][text]": "Four degrees Celsius"}
         self.add_question("multichoice", "Freezing point", "At what temperature does pure water freeze?", choices)
 
-    def edit_question(self, fields):
-        """Saves a new version of the first question."""
+    def open_question(self):
+        """The form of the first question."""
         page = self.teacher.go("mod/quiz/edit.php", cmid=self.id)
         page.goto(page.locator("li.slot a[href*=editquestion]").first.get_attribute("href"))
+        self.teacher.check_page()
+        return page
+
+    def edit_question(self, fields):
+        """Saves a new version of the first question."""
+        self.open_question()
         self.teacher.fill(fields)
         self.save_question()
 
@@ -66,18 +101,24 @@ class Quiz:
         self.teacher.press("Save and display")
 
     def duplicate(self):
-        self.teacher.go("course/mod.php", duplicate=self.id, sesskey=self.teacher.sesskey)
+        arguments = {"action": "cm_duplicate", "courseid": self.course, "ids": [self.id]}
+        call = {"index": 0, "methodname": "core_courseformat_update_course", "args": arguments}
+        address = f"{self.teacher.url}/lib/ajax/service.php?sesskey={self.teacher.sesskey}"
+        (reply,) = self.teacher.page.request.post(address, data=[call]).json()
+        assert not reply["error"], reply
 
     def exported_questions(self):
         """The Keymark questions of the course's bank, from a Moodle XML export."""
-        page = self.teacher.go("question/bank/exportquestions/export.php", courseid=self.course)
+        page = self.teacher.go("question/bank/exportquestions/export.php", **self.bank.place)
         page.get_by_label("Moodle XML format").first.check()
-        self.teacher.press("Export questions to file")
-        exported = page.request.get(page.get_by_role("link", name="click here").get_attribute("href"))
-        return ElementTree.fromstring(exported.body()).findall("question[@type='keymark']")
+        with page.expect_download() as download:
+            self.teacher.press("Export questions to file")
+        return ElementTree.parse(download.value.path()).findall("question[@type='keymark']")
 
-    def import_questions(self, path):
-        page = self.teacher.go("question/bank/importquestions/import.php", courseid=self.course)
+    def import_questions(self, questions, folder):
+        path = folder / "questions.xml"
+        path.write_bytes(b"<quiz>%s</quiz>" % b"".join(ElementTree.tostring(each, "utf-8") for each in questions))
+        page = self.teacher.go("question/bank/importquestions/import.php", **self.bank.place)
         page.get_by_label("Moodle XML format").first.check()
         self.teacher.upload(path)
         self.teacher.press(page.locator("#id_submitbutton"))
@@ -86,6 +127,12 @@ class Quiz:
         student.go("mod/quiz/view.php", id=self.id)
         student.press(student.page.get_by_role("button", name=re.compile("Attempt quiz|Re-attempt quiz")))
         return Attempt(student, query(student.page.url, "attempt"))
+
+    def submit(self, student, answer):
+        attempt = self.start(student)
+        attempt.type(answer)
+        attempt.finish()
+        return attempt
 
     def regrade(self):
         self.teacher.go("mod/quiz/report.php", id=self.id, mode="overview")
@@ -97,6 +144,12 @@ class Quiz:
     def override(self, attempt, slot, mark):
         self.teacher.go("mod/quiz/comment.php", attempt=attempt.id, slot=slot)
         self.teacher.page.locator("input[name$='-mark']").fill(str(mark))
+        self.teacher.press("Save")
+
+    def teach(self, attempt, share):
+        """Makes the first answer an example, or with "" no longer one. Its own mark stays as it is."""
+        page = self.teacher.go("mod/quiz/comment.php", attempt=attempt.id, slot=1)
+        page.get_by_role("combobox", name="Similar answers earn").select_option(share)
         self.teacher.press("Save")
 
     def grade(self, student):
@@ -118,6 +171,11 @@ class Attempt:
     def question(self):
         """The Keymark question on the student's present page."""
         return self.student.page.locator(".que.keymark").first
+
+    @property
+    def mark(self):
+        """Out of 1."""
+        return float(re.search(r"Mark (\S+) out of", self.review().locator(".info .grade").inner_text())[1])
 
     def type(self, answer):
         self.question.locator("textarea").fill(answer)

@@ -1,4 +1,4 @@
-"""Drives a Moodle 4.5 site with the Boost theme, in English, through its own pages."""
+"""Drives a Moodle 4.5 or 5.0 site with the Boost theme, in English, through its own pages."""
 
 import re
 import secrets
@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 
 from playwright.sync_api import Page, expect
 
-ROLE_IDS = {"teacher": 3, "student": 5}
+ROLE_IDS = {"teacher": 3, "marker": 4, "student": 5}
 CRON_SECONDS = 150
 
 # Moodle folds most fields away, so they are set by name, seen or not.
@@ -34,7 +34,7 @@ def wait_for(read, expected, seconds=30):
     assert found == expected, f"found {found}, expected {expected}"
 
 
-@dataclass
+@dataclass(eq=False)
 class Visitor:
     """One person, logged in, in a browser of their own."""
 
@@ -125,7 +125,7 @@ class Site:
 
     def new_page(self):
         context = self.browser.new_context(viewport={"width": 1200, "height": 900})
-        context.set_default_timeout(40_000)
+        context.set_default_timeout(120_000)  # After an upgrade, Moodle compiles its theme again.
         self._contexts.append(context)
         return context.new_page()
 
@@ -157,11 +157,15 @@ class Site:
         allowed = allowed and [*allowed, str(port)]  # An empty list already allows every port.
         return self.configure("httpsecurity", {hosts: "\n".join(blocked), ports: "\n".join(allowed)})
 
-    def add_course(self, title):
+    def add_course(self, title, **people):
+        """`people` are enrolled, each in the role that names them."""
         self.admin.go("course/edit.php", category=1)
         self.admin.fill({"fullname": title, "shortname": f"TEST-{secrets.token_hex(3)}"})
         self.admin.press("Save and display")
-        return query(self.admin.page.url, "id")
+        course = query(self.admin.page.url, "id")
+        for role, user in people.items():
+            self.enrol(course, user, role)
+        return course
 
     def add_user(self, role):
         username, password = f"{role}{secrets.token_hex(4)}", f"Aa1-{secrets.token_hex(8)}"
@@ -187,7 +191,7 @@ class Site:
         """Moodle copies by backing up and restoring, in cron. Teachers and students keep their enrolments."""
         shortname = f"COPY-{secrets.token_hex(3)}"
         self.admin.go("backup/copy.php", id=course)
-        roles = {f"role_{role}": True for role in ROLE_IDS.values()}
+        roles = {f"role_{ROLE_IDS[role]}": True for role in ("teacher", "student")}
         self.admin.fill(
             {"fullname": shortname, "shortname": shortname, "visible": 1, "userdata": int(user_data)} | roles
         )
@@ -196,6 +200,32 @@ class Site:
         wait_for(finished, True, CRON_SECONDS)
         page = self.admin.go("course/view.php", name=shortname)
         return str(page.evaluate("M.cfg.courseId"))
+
+    def back_up(self, course, path):
+        """Saves a backup of the course, with its attempts, to `path`."""
+        page = self.admin.go("backup/backup.php", id=course)
+        self.admin.press("Jump to final step")
+        context = page.evaluate("M.cfg.contextid")
+        link = page.locator("a[href*=pluginfile][href*='.mbz']")
+        wait_for(lambda: self.admin.go("backup/restorefile.php", contextid=context) and link.count(), 1, CRON_SECONDS)
+        path.write_bytes(page.request.get(link.get_attribute("href")).body())
+
+    def restore(self, path, course):
+        """Merges a backup into the course."""
+        admin = self.admin
+        context = admin.go("course/view.php", id=course).evaluate("M.cfg.contextid")
+        page = admin.go("backup/restorefile.php", contextid=context)
+        admin.upload(path)
+        admin.press(page.locator("#id_submitbutton"))
+        admin.press("Continue")
+        admin.press(page.locator(".bcs-current-course").get_by_role("button", name="Continue"))
+        for step in ("Next", "Next", "Perform restore"):
+            admin.press(step)
+        done = page.locator("[data-restoreid].bg-success, .progress-bar.bg-success")
+        expect(done.first).to_be_visible(timeout=CRON_SECONDS * 1000)
+
+    def has_file(self, path):
+        return self.admin.page.request.get(f"{self.url}/{path}").ok
 
     def install_plugin(self, archive):
         """Installs the zip, or replaces the plugin's files if it is there already."""

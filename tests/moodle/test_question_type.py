@@ -4,16 +4,16 @@ import io
 import itertools
 import signal
 import zipfile
-from contextlib import contextmanager
 from xml.etree import ElementTree
 
 import pytest
 from playwright.sync_api import expect
 
-from lti_tool.api.moodle import PLUGINS
 from tests.campus import ALL_RIGHT, HALF_RIGHT, ICE, WRONG
 from tests.moodle.quiz import Attempt, Quiz
 from tests.moodle.site import CRON_SECONDS, wait_for
+
+pytestmark = pytest.mark.usefixtures("_installed")
 
 FIELDS = {
     "answer[0]": ICE.references[0].text,
@@ -27,18 +27,6 @@ DOUBTFUL = ALL_RIGHT + " Also, ice is heavier than water."
 IN_FRENCH = "La glace flotte parce qu'elle est moins dense que l'eau liquide, à cause de la structure de ses molécules."
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _installed(site, tool_admin, tool_id, tmp_path_factory):
-    page = tool_admin.go("admin/api")
-    for plugin in PLUGINS:
-        with page.expect_download() as download:
-            page.get_by_role("link", name=f"{plugin}.zip").click()
-        archive = tmp_path_factory.mktemp("plugin") / download.value.suggested_filename
-        download.value.save_as(archive)
-        site.install_plugin(archive)
-    site.configure("qtypesettingkeymark", {"s_qtype_keymark_tool": tool_id, "s_qtype_keymark_timeout": 10})
-
-
 @pytest.fixture
 def new_quiz(teacher, course):
     def create(behaviour, fields=None, settings=None):
@@ -47,15 +35,6 @@ def new_quiz(teacher, course):
         return quiz
 
     return create
-
-
-@contextmanager
-def stopped(tool):
-    tool.process.stop()
-    try:
-        yield
-    finally:
-        tool.start()
 
 
 def calls_logged(tool_admin):
@@ -67,8 +46,8 @@ def test_a_mixed_quiz_from_proposed_key_points_to_the_gradebook(teacher, course,
     quiz.begin_question("keymark", "Ice", ICE.question)
     teacher.fill({"answer[0]": ICE.references[0].text} | TWO_TRIES)
     teacher.press("Propose key points")
-    expect(teacher.page.get_by_label("Key point 1", exact=True)).to_have_value(ICE.key_points[0].text)
-    expect(teacher.page.get_by_label("Key point 2", exact=True)).to_have_value(ICE.key_points[1].text)
+    for number, point in enumerate(ICE.key_points, 1):
+        assert teacher.page.get_by_label(f"Key point {number}", exact=True).input_value() == point.text.rstrip(".")
     teacher.fill({"pointweight[0]": "3", "pointhint[1]": ICE.key_points[1].hint})
     picture(teacher.page.locator("#id_pointsheader"), "moodle-quiz-form")
     quiz.save_question()
@@ -82,6 +61,8 @@ def test_a_mixed_quiz_from_proposed_key_points_to_the_gradebook(teacher, course,
     expect(attempt.question).to_contain_text(ICE.key_points[1].hint)
     assert "lattice" not in student.page.content()
     picture(student.page.locator("#responseform"), "moodle-quiz")
+    student.page.add_style_tag(content=":root { --success: rgb(1, 2, 3); --bs-success: rgb(1, 2, 3); }")
+    expect(attempt.question.locator("li.covered strong")).to_have_css("color", "rgb(1, 2, 3)")  # The theme's.
     attempt.press("Try again")
     attempt.check(ALL_RIGHT)
     expect(attempt.question.locator(".text.model")).to_contain_text("open lattice")
@@ -125,7 +106,7 @@ def test_an_outage_costs_no_try_and_no_mark_in_any_mode(teacher, course, student
     for mode in ("deferredfeedback", "immediatefeedback", "interactive", "adaptive"):
         quizzes[mode] = Quiz.create(teacher, course, f"Outage in {mode}", mode)
         quizzes[mode].add_question("keymark", "Ice", ICE.question, FIELDS | TWO_TRIES)
-    with stopped(tool):
+    with tool.stopped():
         for mode, quiz in quizzes.items():
             attempt = quiz.start(student)
             if mode != "deferredfeedback":
@@ -164,7 +145,7 @@ def test_a_regrade_in_an_outage_keeps_the_mark_and_is_completed_later(new_quiz, 
     attempt.check(HALF_RIGHT)
     attempt.finish()
     quiz.edit_question({"pointweight[0]": "3"})
-    with stopped(tool):
+    with tool.stopped():
         quiz.regrade()
         assert quiz.grade(student) == 5
         expect(attempt.review().locator("li.covered")).to_have_count(1)
@@ -272,9 +253,7 @@ def test_a_privacy_export_holds_the_answer(new_quiz, site, course):
 
 
 def test_backup_and_restore_keep_questions_marks_and_feedback(site, teacher, student):
-    course = site.add_course("To be restored")
-    site.enrol(course, teacher, "teacher")
-    site.enrol(course, student, "student")
+    course = site.add_course("To be restored", teacher=teacher, student=student)
     quiz = Quiz.create(teacher, course, "Restored", "immediatefeedback")
     quiz.add_question("keymark", "Ice", ICE.question, FIELDS | {"pointweight[0]": "3"})
     attempt = quiz.start(student)
@@ -295,9 +274,7 @@ def test_backup_and_restore_keep_questions_marks_and_feedback(site, teacher, stu
 
 
 def test_moodle_xml_round_trips(site, teacher, tmp_path):
-    first, second = (site.add_course(name) for name in ("Exports", "Imports"))
-    for course in (first, second):
-        site.enrol(course, teacher, "teacher")
+    first, second = (site.add_course(name, teacher=teacher) for name in ("Exports", "Imports"))
     quiz = Quiz.create(teacher, first, "Source", "deferredfeedback")
     awkward = {"pointweight[0]": "0.5", "pointhint[0]": 'a < b & "é" 🧊', "needed": 1, "holdunsure": True}
     quiz.add_question("keymark", "Ice", ICE.question, FIELDS | TWO_TRIES | awkward)
@@ -305,9 +282,8 @@ def test_moodle_xml_round_trips(site, teacher, tmp_path):
     point = exported.find("keypoint")
     assert (point.get("weight"), point.findtext("hint")) == ("0.5", awkward["pointhint[0]"])
 
-    (tmp_path / "questions.xml").write_bytes(b"<quiz>" + ElementTree.tostring(exported, "utf-8") + b"</quiz>")
     target = Quiz.create(teacher, second, "Target", "deferredfeedback")
-    target.import_questions(tmp_path / "questions.xml")
+    target.import_questions([exported], tmp_path)
     assert [ElementTree.tostring(each) for each in target.exported_questions()] == [ElementTree.tostring(exported)]
 
 

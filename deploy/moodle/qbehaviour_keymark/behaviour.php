@@ -1,10 +1,22 @@
 <?php
-// Part of Keymark. Like Moodle, this plugin is licensed under the GNU GPL, version 3 or later.
+// This file is part of Moodle - https://moodle.org/
+//
+// Moodle is free software: you can redistribute it and/or modify
+// it under the terms of the GNU General Public License as published by
+// the Free Software Foundation, either version 3 of the License, or
+// (at your option) any later version.
+//
+// Moodle is distributed in the hope that it will be useful,
+// but WITHOUT ANY WARRANTY; without even the implied warranty of
+// MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+// GNU General Public License for more details.
+//
+// You should have received a copy of the GNU General Public License
+// along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
 
+use qtype_keymark\examples;
 use qtype_keymark\not_marked;
 use qtype_keymark\result;
-
-defined('MOODLE_INTERNAL') || die();
 
 /**
  * Wraps the behaviour that the quiz chose, adding what a remote marker needs.
@@ -16,15 +28,27 @@ defined('MOODLE_INTERNAL') || die();
  *  _unchecked  Why a Check gave no mark. It saved the answer and used no try.
  *  _waiting    Keymark has yet to mark this step; qtype_keymark\task\mark_waiting will ask again.
  *  _review     Why a teacher should look at the answer.
+ *
+ * A teacher's manual grading step may also hold `teach`, which qtype_keymark\examples describes.
+ *
+ * @package    qbehaviour_keymark
+ * @copyright  2027 The Keymark contributors
+ * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
  */
 class qbehaviour_keymark extends question_behaviour {
+    /** @var string The name of the behaviour that the quiz chose. */
     private string $mode;
+
+    /** @var question_behaviour That behaviour. */
     private question_behaviour $inner;
 
     /** @var question_attempt_step[] During a regrade, the steps being replayed, by id. */
     private array $replayed = [];
 
     /**
+     * Makes the wrapped behaviour.
+     *
+     * @param question_attempt $qa
      * @param string|self|null $preferredbehaviour An instance when regrading, or building on an earlier attempt.
      *     Null for a row of the response history.
      */
@@ -40,10 +64,12 @@ class qbehaviour_keymark extends question_behaviour {
         }
     }
 
+    #[\Override]
     public function is_compatible_question(question_definition $question) {
         return $question instanceof qtype_keymark_question;
     }
 
+    #[\Override]
     public function process_action(question_attempt_pending_step $pendingstep) {
         $original = $pendingstep->get_id() ? $this->replayed[$pendingstep->get_id()] ?? null : null;
         if ($original?->has_behaviour_var('comment')) {
@@ -67,6 +93,12 @@ class qbehaviour_keymark extends question_behaviour {
         } finally {
             $this->question->marker = null;
         }
+        if ($status === question_attempt::DISCARD && $this->changes_example($pendingstep)) {
+            // Moodle discards a manual grading step whose mark and comment are as they were.
+            $pendingstep->set_fraction($this->qa->get_fraction());
+            $pendingstep->set_state($this->qa->get_state()->corresponding_commented_state($this->qa->get_fraction()));
+            return question_attempt::KEEP;
+        }
         $unsure = $pendingstep->has_behaviour_var('_review');
         if ($unsure && $this->question->holdunsure && $pendingstep->get_state()->is_finished()) {
             $pendingstep->set_state(question_state::$needsgrading);
@@ -75,7 +107,24 @@ class qbehaviour_keymark extends question_behaviour {
         return $status;
     }
 
-    /** Gives the answer's fraction, and records the result behind it in the step. */
+    /**
+     * Whether a step makes the answer an example, changes that or withdraws it.
+     *
+     * @param question_attempt_step $step
+     * @return bool
+     */
+    private function changes_example(question_attempt_step $step): bool {
+        return $step->has_behaviour_var('comment') && $step->has_behaviour_var('teach')
+            && $step->get_behaviour_var('teach') !== $this->qa->get_last_behaviour_var('teach', '');
+    }
+
+    /**
+     * Marks an answer, and records the result in the step.
+     *
+     * @param string $answer
+     * @param question_attempt_pending_step $step
+     * @return float The fraction.
+     */
     private function mark(string $answer, question_attempt_pending_step $step): float {
         // Finishing marks the last Check's answer again, which should need no second call.
         $result = result::find($this->qa->get_step_iterator(), $answer);
@@ -96,6 +145,13 @@ class qbehaviour_keymark extends question_behaviour {
         return $result->score;
     }
 
+    /**
+     * Saves the answer of a Check that gave no mark, using no try.
+     *
+     * @param question_attempt_pending_step $step
+     * @param string $reason
+     * @return bool Whether to keep the step.
+     */
     private function save_unchecked(question_attempt_pending_step $step, string $reason): bool {
         if ($this->qa->get_state()->is_finished()) {
             return question_attempt::DISCARD;
@@ -106,6 +162,13 @@ class qbehaviour_keymark extends question_behaviour {
         return question_attempt::KEEP;
     }
 
+    /**
+     * Finishes the question with no mark, for the scheduled task or a teacher to give one.
+     *
+     * @param question_attempt_pending_step $step
+     * @param not_marked $failure
+     * @return bool Whether to keep the step.
+     */
     private function finish_unmarked(question_attempt_pending_step $step, not_marked $failure): bool {
         $step->set_state(question_state::$needsgrading);
         $step->set_fraction(null);
@@ -114,6 +177,16 @@ class qbehaviour_keymark extends question_behaviour {
         return question_attempt::KEEP;
     }
 
+    #[\Override]
+    public function get_expected_data() {
+        $expected = $this->inner->get_expected_data();
+        if (isset($expected['comment']) && examples::can_teach($this->qa)) {
+            $expected['teach'] = PARAM_RAW_TRIMMED;
+        }
+        return $expected;
+    }
+
+    #[\Override]
     public function get_state_string($showcorrectness) {
         $step = $this->qa->get_last_step();
         if ($step->has_behaviour_var('_unchecked')) {
@@ -125,6 +198,7 @@ class qbehaviour_keymark extends question_behaviour {
         return $this->inner->get_state_string($showcorrectness);
     }
 
+    #[\Override]
     public function summarise_action(question_attempt_step $step) {
         if ($step->has_behaviour_var('_unchecked')) {
             $answer = $this->question->summarise_response($step->get_qt_data());
@@ -133,64 +207,80 @@ class qbehaviour_keymark extends question_behaviour {
         return $this->inner->summarise_action($step);
     }
 
+    #[\Override]
     public function step_has_a_submitted_response($step) {
         return !$step->has_behaviour_var('_unchecked') && $this->inner->step_has_a_submitted_response($step);
     }
 
-    // The rest is the wrapped behaviour's. Its renderer also calls methods of its own, such as get_adaptive_marks.
+    // The rest is the wrapped behaviour's.
 
+    /**
+     * Passes on what the wrapped behaviour's renderer asks of it, such as get_adaptive_marks.
+     *
+     * @param string $name
+     * @param array $arguments
+     * @return mixed
+     */
     public function __call(string $name, array $arguments) {
         return $this->inner->$name(...$arguments);
     }
 
+    #[\Override]
     public function can_finish_during_attempt() {
         return $this->inner->can_finish_during_attempt();
     }
 
+    #[\Override]
     public function get_renderer(moodle_page $page) {
         return $this->inner->get_renderer($page);
     }
 
+    #[\Override]
     public function adjust_display_options(question_display_options $options) {
         $this->inner->adjust_display_options($options);
     }
 
+    #[\Override]
     public function get_applicable_hint() {
         return $this->inner->get_applicable_hint();
     }
 
+    #[\Override]
     public function get_min_fraction() {
         return $this->inner->get_min_fraction();
     }
 
+    #[\Override]
     public function get_max_fraction() {
         return $this->inner->get_max_fraction();
     }
 
-    public function get_expected_data() {
-        return $this->inner->get_expected_data();
-    }
-
+    #[\Override]
     public function get_correct_response() {
         return $this->inner->get_correct_response();
     }
 
+    #[\Override]
     public function get_right_answer_summary() {
         return $this->inner->get_right_answer_summary();
     }
 
+    #[\Override]
     public function get_resume_data() {
         return $this->inner->get_resume_data();
     }
 
+    #[\Override]
     public function init_first_step(question_attempt_step $step, $variant) {
         $this->inner->init_first_step($step, $variant);
     }
 
+    #[\Override]
     public function apply_attempt_state(question_attempt_step $step) {
         $this->inner->apply_attempt_state($step);
     }
 
+    #[\Override]
     public function process_autosave(question_attempt_pending_step $pendingstep) {
         return $this->inner->process_autosave($pendingstep);
     }

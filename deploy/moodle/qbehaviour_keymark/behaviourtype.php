@@ -1,8 +1,25 @@
 <?php
-// Part of Keymark. Like Moodle, this plugin is licensed under the GNU GPL, version 3 or later.
+// This file is part of Moodle - https://moodle.org/
+//
+// Moodle is free software: you can redistribute it and/or modify
+// it under the terms of the GNU General Public License as published by
+// the Free Software Foundation, either version 3 of the License, or
+// (at your option) any later version.
+//
+// Moodle is distributed in the hope that it will be useful,
+// but WITHOUT ANY WARRANTY; without even the implied warranty of
+// MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+// GNU General Public License for more details.
+//
+// You should have received a copy of the GNU General Public License
+// along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
 
-defined('MOODLE_INTERNAL') || die();
-
-/** Not archetypal: teachers never choose it. Keymark questions wrap it around the quiz's own behaviour. */
+/**
+ * Not archetypal: teachers never choose it. Keymark questions wrap it around the quiz's own behaviour.
+ *
+ * @package    qbehaviour_keymark
+ * @copyright  2027 The Keymark contributors
+ * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
+ */
 class qbehaviour_keymark_type extends question_behaviour_type {
 }

@@ -1,22 +1,50 @@
 <?php
-// Part of Keymark. Like Moodle, this plugin is licensed under the GNU GPL, version 3 or later.
+// This file is part of Moodle - https://moodle.org/
+//
+// Moodle is free software: you can redistribute it and/or modify
+// it under the terms of the GNU General Public License as published by
+// the Free Software Foundation, either version 3 of the License, or
+// (at your option) any later version.
+//
+// Moodle is distributed in the hope that it will be useful,
+// but WITHOUT ANY WARRANTY; without even the implied warranty of
+// MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+// GNU General Public License for more details.
+//
+// You should have received a copy of the GNU General Public License
+// along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
 
+use qtype_keymark\key_points;
+use qtype_keymark\not_marked;
+use qtype_keymark\reading;
 use qtype_keymark\rubric;
+use qtype_keymark\xml;
 
 defined('MOODLE_INTERNAL') || die();
 
 require_once($CFG->libdir . '/questionlib.php');
 
-/** Saves, loads, imports and exports Keymark questions. */
+/**
+ * Saves, loads, imports and exports Keymark questions.
+ *
+ * @package    qtype_keymark
+ * @copyright  2027 The Keymark contributors
+ * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
+ */
 class qtype_keymark extends question_type {
+    #[\Override]
     public function extra_question_fields() {
-        return ['qtype_keymark_options', 'keypoints', 'needed', 'holdunsure'];
+        return ['qtype_keymark_options', 'keypoints', 'pointgroups', 'needed', 'inorder', 'allornothing', 'reading', 'holdunsure'];
     }
 
+    #[\Override]
     public function save_question_options($question) {
         global $DB;
         $fields = (array) $question;
-        $question->keypoints = json_encode(array_values(rubric::key_points($fields)), JSON_UNESCAPED_UNICODE);
+        $points = array_values(key_points::from_form($fields));
+        $groups = rubric::groups($fields);
+        $question->keypoints = json_encode($points, JSON_UNESCAPED_UNICODE);
+        $question->pointgroups = $groups ? json_encode($groups) : null;
         parent::save_question_options($question);
         $this->save_hints($question);
         // Each save makes a new version of the question, so there are no earlier answers to replace.
@@ -30,56 +58,68 @@ class qtype_keymark extends question_type {
                 'feedbackformat' => FORMAT_HTML,
             ]);
         }
+        if (!$points) {
+            $this->read($question);
+        }
     }
 
+    /**
+     * Has the model answers read, and tells their author if that needs a look.
+     *
+     * @param stdClass $question Just saved or imported.
+     */
+    private function read(stdClass $question): void {
+        $about = ['name' => s($question->name)];
+        try {
+            $rubrics = reading::store($question->id, $question->oldparent ?? 0);
+        } catch (not_marked $failure) {
+            $message = $failure->is_temporary() ? 'savedunread' : 'savedrefused';
+            \core\notification::warning(get_string($message, 'qtype_keymark', $about + ['detail' => s($failure->detail)]));
+            return;
+        }
+        if (array_filter(array_column($rubrics, 'unsure'))) {
+            \core\notification::warning(get_string('savedunsure', 'qtype_keymark', $about));
+        }
+    }
+
+    #[\Override]
     protected function initialise_question_instance(question_definition $question, $questiondata) {
         parent::initialise_question_instance($question, $questiondata);
         $question->modelanswers = array_column($questiondata->options->answers, 'answer');
     }
 
+    #[\Override]
     public function move_files($questionid, $oldcontextid, $newcontextid) {
         parent::move_files($questionid, $oldcontextid, $newcontextid);
         $this->move_files_in_hints($questionid, $oldcontextid, $newcontextid);
     }
 
+    #[\Override]
     protected function delete_files($questionid, $contextid) {
         parent::delete_files($questionid, $contextid);
         $this->delete_files_in_hints($questionid, $contextid);
     }
 
+    #[\Override]
     public function can_analyse_responses() {
         return false;
     }
 
+    #[\Override]
     public function export_to_xml($question, qformat_xml $format, $extra = null) {
-        $options = $question->options;
-        $xml = "    <needed>{$options->needed}</needed>\n    <holdunsure>{$options->holdunsure}</holdunsure>\n";
-        foreach (json_decode($options->keypoints) as $point) {
-            $xml .= "    <keypoint weight=\"{$point->weight}\">\n" . $format->writetext($point->text, 3)
-                . "      <hint>{$format->xml_escape($point->hint)}</hint>\n    </keypoint>\n";
-        }
-        return $xml . $format->write_answers($options->answers);
+        return xml::write($question->options, $format);
     }
 
+    #[\Override]
     public function import_from_xml($data, $question, qformat_xml $format, $extra = null) {
         if (($data['@']['type'] ?? null) !== $this->name()) {
             return false;
         }
-        $imported = $format->import_headers($data);
-        $imported->qtype = $this->name();
-        $imported->needed = (int) $format->getpath($data, ['#', 'needed', 0, '#'], 0);
-        $imported->holdunsure = (int) (bool) $format->getpath($data, ['#', 'holdunsure', 0, '#'], 0);
-        foreach ($data['#']['answer'] ?? [] as $answer) {
-            $imported->answer[] = $format->getpath($answer, ['#', 'text', 0, '#'], '', true);
-        }
-        foreach ($data['#']['keypoint'] ?? [] as $point) {
-            $imported->point[] = $format->getpath($point, ['#', 'text', 0, '#'], '', true);
-            $imported->pointweight[] = $format->getpath($point, ['@', 'weight'], '');
-            $imported->pointhint[] = $format->getpath($point, ['#', 'hint', 0, '#'], '', true);
-        }
+        $imported = (object) (['qtype' => $this->name()] + xml::read($data, $format) + (array) $format->import_headers($data));
         $format->import_hints($imported, $data, false, false, $format->get_format($imported->questiontextformat));
         if ($errors = rubric::errors((array) $imported)) {
-            throw new moodle_exception('errorimport', 'qtype_keymark', '', ['name' => s($imported->name), 'error' => reset($errors)]);
+            $about = ['name' => s($imported->name), 'error' => reset($errors)];
+            throw new moodle_exception('errorimport', 'qtype_keymark', '', $about);
         }
         return $imported;
     }

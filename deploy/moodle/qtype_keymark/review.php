@@ -1,7 +1,27 @@
 <?php
-// Part of Keymark. Like Moodle, this plugin is licensed under the GNU GPL, version 3 or later.
+// This file is part of Moodle - https://moodle.org/
+//
+// Moodle is free software: you can redistribute it and/or modify
+// it under the terms of the GNU General Public License as published by
+// the Free Software Foundation, either version 3 of the License, or
+// (at your option) any later version.
+//
+// Moodle is distributed in the hope that it will be useful,
+// but WITHOUT ANY WARRANTY; without even the implied warranty of
+// MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+// GNU General Public License for more details.
+//
+// You should have received a copy of the GNU General Public License
+// along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
 
-use qtype_keymark\not_marked;
+/**
+ * A quiz's answers that need a teacher, and those that Keymark learns from.
+ *
+ * @package    qtype_keymark
+ * @copyright  2027 The Keymark contributors
+ * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
+ */
+
 use qtype_keymark\review_list;
 
 require(__DIR__ . '/../../../config.php');
@@ -16,31 +36,8 @@ $PAGE->set_heading($course->fullname);
 $PAGE->set_pagelayout('report');
 $PAGE->activityheader->disable();
 
-$table = new html_table();
-$table->head = [
-    get_string('fullname'),
-    get_string('question'),
-    get_string('answer', 'question'),
-    get_string('why', 'qtype_keymark'),
-    get_string('mark', 'question'),
-    get_string('action'),
-];
-foreach (review_list::answers($cm) as $answer) {
-    $url = new moodle_url('/mod/quiz/comment.php', ['attempt' => $answer->attemptid, 'slot' => $answer->slot]);
-    $mark = $answer->fraction === null ? '–' : format_float($answer->fraction * $answer->maxmark, 2);
-    $popup = new popup_action('click', $url, 'commentquestion', ['width' => 800, 'height' => 800]);
-    $table->data[] = [
-        s(fullname($answer)),
-        format_string($answer->question),
-        s(shorten_text((string) $answer->responsesummary, 300)),
-        review_list::explain($answer->flag === '-_waiting' ? not_marked::UNAVAILABLE : $answer->reason),
-        $mark . ' / ' . format_float($answer->maxmark, 2),
-        $OUTPUT->action_link($url, get_string('commentormark', 'question'), $popup),
-    ];
-}
-
+$renderer = $PAGE->get_renderer('qtype_keymark');
 echo $OUTPUT->header();
-echo $OUTPUT->heading(get_string('reviewtitle', 'qtype_keymark'));
-echo html_writer::tag('p', get_string($table->data ? 'reviewintro' : 'reviewempty', 'qtype_keymark'));
-echo $table->data ? html_writer::table($table) : '';
+echo $renderer->answers_to_check(review_list::answers($cm));
+echo $renderer->examples(review_list::examples($cm));
 echo $OUTPUT->footer();

@@ -1,5 +1,18 @@
 <?php
-// Part of Keymark. Like Moodle, this plugin is licensed under the GNU GPL, version 3 or later.
+// This file is part of Moodle - https://moodle.org/
+//
+// Moodle is free software: you can redistribute it and/or modify
+// it under the terms of the GNU General Public License as published by
+// the Free Software Foundation, either version 3 of the License, or
+// (at your option) any later version.
+//
+// Moodle is distributed in the hope that it will be useful,
+// but WITHOUT ANY WARRANTY; without even the implied warranty of
+// MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+// GNU General Public License for more details.
+//
+// You should have received a copy of the GNU General Public License
+// along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
 
 namespace qtype_keymark;
 
@@ -10,18 +23,37 @@ defined('MOODLE_INTERNAL') || die();
 
 require_once($CFG->libdir . '/filelib.php');
 
-/** Calls Keymark's API, signed with the site's LTI key. Nothing that names a user is sent. */
+/**
+ * Calls Keymark's API, signed with the site's LTI key. Nothing that names a user is sent.
+ *
+ * @package    qtype_keymark
+ * @copyright  2027 The Keymark contributors
+ * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
+ */
 class client {
+    /** @var int Seconds that a call may take, unless the admin sets another limit. */
     public const DEFAULT_TIMEOUT = 10;
+
+    /** @var int The API's limit on a request's body. */
+    public const MAX_BYTES = 256000;
+
+    /** @var string How the address of a Keymark tool ends. */
     private const LAUNCH_PATH = '/lti/launch';
 
-    /** Seconds without calls after a failure, so that finishing a long quiz waits for one timeout and not many. */
+    /** @var int Seconds without calls after a failure, so that finishing a long quiz waits for one timeout and not many. */
     private const PAUSE = 30;
 
+    /** @var int When the last call failed. */
     private static int $failedat = 0;
+
+    /** @var string Why it failed. */
     private static string $failure = '';
 
-    /** @return string[] The site's LTI 1.3 tools that could be Keymark, by id. */
+    /**
+     * Lists the site's LTI 1.3 tools that could be Keymark.
+     *
+     * @return string[] By id.
+     */
     public static function tool_choices(): array {
         global $DB;
         $choices = [];
@@ -33,12 +65,23 @@ class client {
         return $choices;
     }
 
-    /** Why calls are paused, or null if they are not. */
+    /**
+     * Says why calls are paused.
+     *
+     * @return string|null Null if they are not.
+     */
     public static function outage(): ?string {
         return time() < self::$failedat + self::PAUSE ? self::$failure : null;
     }
 
-    /** @throws not_marked */
+    /**
+     * Makes one call.
+     *
+     * @param string $endpoint Under /api/v1.
+     * @param array $body
+     * @return array The reply.
+     * @throws not_marked
+     */
     public static function post(string $endpoint, array $body): array {
         global $DB;
         if ($outage = self::outage()) {
@@ -53,7 +96,7 @@ class client {
 
         $curl = new \curl();
         $curl->setHeader(['Content-Type: application/json', 'Authorization: Bearer ' . self::token($tool, $api)]);
-        $reply = json_decode($curl->post("$api/$endpoint", json_encode($body, JSON_UNESCAPED_UNICODE), [
+        $reply = json_decode($curl->post("$api/$endpoint", self::encode($body), [
             'CURLOPT_TIMEOUT' => $timeout,
             'CURLOPT_CONNECTTIMEOUT' => $timeout,
             'CURLOPT_FOLLOWLOCATION' => false,
@@ -69,13 +112,35 @@ class client {
         throw in_array($status, [413, 422]) ? new not_marked(not_marked::REFUSED, $detail) : self::pause($detail);
     }
 
+    /**
+     * Gives the JSON that is sent for a body, or for part of one.
+     *
+     * @param array $body
+     * @return string
+     */
+    public static function encode(array $body): string {
+        return json_encode($body, JSON_UNESCAPED_UNICODE);
+    }
+
+    /**
+     * Stops calls for a while.
+     *
+     * @param string $detail Why.
+     * @return not_marked To be thrown.
+     */
     private static function pause(string $detail): not_marked {
         self::$failedat = time();
         self::$failure = $detail;
         return new not_marked(not_marked::UNAVAILABLE, $detail);
     }
 
-    /** The same key signs launches, so the token has an audience and a type that no launch has. */
+    /**
+     * Signs a call. The same key signs launches, so the token has an audience and a type that no launch has.
+     *
+     * @param \stdClass $tool From lti_types.
+     * @param string $api The audience.
+     * @return string
+     */
     private static function token(\stdClass $tool, string $api): string {
         global $CFG;
         $key = jwks_helper::get_private_key();

@@ -1,51 +1,108 @@
 <?php
-// Part of Keymark. Like Moodle, this plugin is licensed under the GNU GPL, version 3 or later.
+// This file is part of Moodle - https://moodle.org/
+//
+// Moodle is free software: you can redistribute it and/or modify
+// it under the terms of the GNU General Public License as published by
+// the Free Software Foundation, either version 3 of the License, or
+// (at your option) any later version.
+//
+// Moodle is distributed in the hope that it will be useful,
+// but WITHOUT ANY WARRANTY; without even the implied warranty of
+// MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+// GNU General Public License for more details.
+//
+// You should have received a copy of the GNU General Public License
+// along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
 
 namespace qtype_keymark;
 
-/** Model answers and key points, as the editing form and Moodle XML give them. */
+use core_text;
+
+/**
+ * A question's model answers, key points and rules, as the editing form and Moodle XML give them.
+ *
+ * @package    qtype_keymark
+ * @copyright  2027 The Keymark contributors
+ * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
+ */
 class rubric {
-    // The API's limits.
+    /** @var int The API's limit on the characters of any one text. */
     public const MAX_CHARS = 5000;
+
+    /** @var int The API's limit on model answers. */
     public const MAX_ANSWERS = 20;
+
+    /** @var int The API's limit on key points. */
     public const MAX_POINTS = 30;
+
+    /** @var int The API's limit on the characters of all that an answer is compared with. */
     public const MAX_TOTAL = 10000;
 
-    /** @return string[] Those that are not blank. */
+    /** @var string The API's group for the points in no numbered group, when only some of them are needed. */
+    private const REST = 'any';
+
+    /**
+     * Trims as the API does, no-break spaces included. It refuses a text that is then empty.
+     *
+     * @param string $text
+     * @return string
+     */
+    public static function trim(string $text): string {
+        return preg_replace('/^\s+|(?<!\s)\s+$/u', '', $text);
+    }
+
+    /**
+     * Trims texts, and leaves out those that are blank.
+     *
+     * @param string[] $texts
+     * @return string[]
+     */
+    public static function not_blank(array $texts): array {
+        return array_values(array_filter(array_map([self::class, 'trim'], $texts), 'strlen'));
+    }
+
+    /**
+     * Gives the model answers that are not blank.
+     *
+     * @param array $fields The form's data.
+     * @return string[]
+     */
     public static function model_answers(array $fields): array {
-        return array_values(array_filter(array_map('trim', $fields['answer'] ?? []), 'strlen'));
+        return self::not_blank($fields['answer'] ?? []);
     }
 
-    /** @return array[] Those that are not blank, by their row in the form. */
-    public static function key_points(array $fields): array {
-        $points = [];
-        foreach ($fields['point'] ?? [] as $row => $text) {
-            if (trim($text) !== '') {
-                $weight = unformat_float((string) ($fields['pointweight'][$row] ?? ''), true) ?? 1.0;
-                $points[$row] = ['text' => trim($text), 'weight' => $weight, 'hint' => trim($fields['pointhint'][$row] ?? '')];
-            }
-        }
-        return $points;
+    /**
+     * Gives the numbered groups that have key points, as the API takes them.
+     *
+     * @param array $fields The form's data.
+     * @return array[]
+     */
+    public static function groups(array $fields): array {
+        $ids = array_values(array_unique(array_column(key_points::from_form($fields), 'group')));
+        return array_map(fn($id) => ['id' => $id, 'needed' => (int) ($fields['groupneeded'][$id] ?? 1)], $ids);
     }
 
-    /** @return string[] Messages, by form element. */
+    /**
+     * Finds what the API would refuse.
+     *
+     * @param array $fields The form's data.
+     * @return string[] Messages, by form element.
+     */
     public static function errors(array $fields): array {
         $answers = self::model_answers($fields);
-        $points = self::key_points($fields);
+        $points = key_points::from_form($fields);
         $errors = [];
-        foreach (['answer', 'point'] as $name) {
-            foreach ($fields[$name] ?? [] as $row => $text) {
-                if (\core_text::strlen($text) > self::MAX_CHARS) {
-                    $errors["{$name}[$row]"] = get_string('maximumchars', '', self::MAX_CHARS);
-                }
+        foreach ($fields['answer'] ?? [] as $row => $text) {
+            if (core_text::strlen($text) > self::MAX_CHARS) {
+                $errors["answer[$row]"] = get_string('maximumchars', '', self::MAX_CHARS);
             }
         }
         foreach ($points as $row => $point) {
-            if (!($point['weight'] > 0) || is_infinite($point['weight'])) {
-                $errors["pointweight[$row]"] = get_string('errorweight', 'qtype_keymark');
+            foreach (key_points::errors($point) as $name => $message) {
+                $errors["{$name}[$row]"] = $message;
             }
         }
-        if (\core_text::strlen(implode(array_column($points, 'text') ?: $answers)) > self::MAX_TOTAL) {
+        if (core_text::strlen(implode(array_map([key_points::class, 'statements'], $points) ?: $answers)) > self::MAX_TOTAL) {
             $errors[$points ? 'point[0]' : 'answer[0]'] = get_string('errortotal', 'qtype_keymark', self::MAX_TOTAL);
         }
         if (!$answers || count($answers) > self::MAX_ANSWERS) {
@@ -54,20 +111,52 @@ class rubric {
         if (count($points) > self::MAX_POINTS) {
             $errors['point[0]'] = get_string('errorpoints', 'qtype_keymark', self::MAX_POINTS);
         }
-        if ($fields['needed'] < 0 || $fields['needed'] > count($points)) {
+        $sizes = array_count_values(array_column($points, 'group'));
+        if ($fields['needed'] < 0 || $fields['needed'] > count($points) - array_sum($sizes)) {
             $errors['needed'] = get_string('errorneeded', 'qtype_keymark');
+        }
+        foreach (self::groups($fields) as ['id' => $id, 'needed' => $needed]) {
+            if (!in_array($id, array_map('strval', range(1, self::MAX_POINTS)), true)) {
+                $errors['point[0]'] = get_string('errorgroup', 'qtype_keymark', self::MAX_POINTS);
+            } else if ($needed < 1 || $needed > $sizes[$id]) {
+                $errors["groupneeded[$id]"] = get_string('errorneeded', 'qtype_keymark');
+            }
         }
         return $errors;
     }
 
-    /** The API's `question`. With `$needed`, any that many of the key points earn full marks. */
-    public static function for_api(string $text, array $answers, array $points = [], int $needed = 0): array {
-        $group = $needed ? 'any' : null;
+    /**
+     * Gives the API's `question` with no key points.
+     *
+     * @param string $text The question, as plain text.
+     * @param string[] $answers The model answers.
+     * @return array
+     */
+    public static function bare(string $text, array $answers): array {
         return [
-            'question' => \core_text::substr($text, 0, self::MAX_CHARS),
+            'question' => core_text::substr($text, 0, self::MAX_CHARS),
             'references' => array_map(fn($answer) => ['text' => $answer], $answers),
-            'key_points' => array_map(fn($point) => ['hint' => $point['hint'] ?: null, 'group' => $group] + $point, $points),
-            'groups' => $needed ? [['id' => $group, 'needed' => $needed]] : [],
+        ];
+    }
+
+    /**
+     * Gives the API's `question` for marking.
+     *
+     * @param \qtype_keymark_question $question
+     * @return array
+     */
+    public static function for_api(\qtype_keymark_question $question): array {
+        $rest = ['group' => $question->needed ? self::REST : null];
+        $groups = json_decode($question->pointgroups ?? '[]', true);
+        return self::bare($question->get_question_summary(), $question->modelanswers) + [
+            'key_points' => array_map(
+                fn($point) => ['hint' => $point['hint'] ?: null] + $point + $rest,
+                json_decode($question->keypoints, true),
+            ),
+            'groups' => $question->needed ? [['id' => self::REST, 'needed' => $question->needed], ...$groups] : $groups,
+            'ordered' => $question->inorder,
+            'all_or_nothing' => $question->allornothing,
+            'derived' => json_decode($question->reading ?? '[]', true),
         ];
     }
 }

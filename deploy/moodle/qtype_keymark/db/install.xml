@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8" ?>
-<XMLDB PATH="question/type/keymark/db" VERSION="20270101" COMMENT="Keymark questions"
+<XMLDB PATH="question/type/keymark/db" VERSION="20270102" COMMENT="Keymark questions"
     xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
     xsi:noNamespaceSchemaLocation="../../../../lib/xmldb/xmldb.xsd"
 >
@@ -8,8 +8,12 @@
       <FIELDS>
         <FIELD NAME="id" TYPE="int" LENGTH="10" NOTNULL="true" SEQUENCE="true"/>
         <FIELD NAME="questionid" TYPE="int" LENGTH="10" NOTNULL="true" SEQUENCE="false"/>
-        <FIELD NAME="keypoints" TYPE="text" NOTNULL="true" SEQUENCE="false" COMMENT="JSON: a list of text, weight and hint"/>
-        <FIELD NAME="needed" TYPE="int" LENGTH="4" NOTNULL="true" DEFAULT="0" SEQUENCE="false" COMMENT="Key points that earn full marks; 0 for all"/>
+        <FIELD NAME="keypoints" TYPE="text" NOTNULL="true" SEQUENCE="false" COMMENT="JSON: key points with their rules, as the API takes them"/>
+        <FIELD NAME="pointgroups" TYPE="text" NOTNULL="false" SEQUENCE="false" COMMENT="JSON: the numbered groups, and how many of each are needed"/>
+        <FIELD NAME="needed" TYPE="int" LENGTH="4" NOTNULL="true" DEFAULT="0" SEQUENCE="false" COMMENT="Key points in no group that earn full marks; 0 for all"/>
+        <FIELD NAME="inorder" TYPE="int" LENGTH="1" NOTNULL="true" DEFAULT="0" SEQUENCE="false"/>
+        <FIELD NAME="allornothing" TYPE="int" LENGTH="1" NOTNULL="true" DEFAULT="0" SEQUENCE="false"/>
+        <FIELD NAME="reading" TYPE="text" NOTNULL="false" SEQUENCE="false" COMMENT="JSON: with no key points, the rubric read from each model answer"/>
         <FIELD NAME="holdunsure" TYPE="int" LENGTH="1" NOTNULL="true" DEFAULT="0" SEQUENCE="false"/>
       </FIELDS>
       <KEYS>

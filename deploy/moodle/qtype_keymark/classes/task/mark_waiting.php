@@ -1,5 +1,18 @@
 <?php
-// Part of Keymark. Like Moodle, this plugin is licensed under the GNU GPL, version 3 or later.
+// This file is part of Moodle - https://moodle.org/
+//
+// Moodle is free software: you can redistribute it and/or modify
+// it under the terms of the GNU General Public License as published by
+// the Free Software Foundation, either version 3 of the License, or
+// (at your option) any later version.
+//
+// Moodle is distributed in the hope that it will be useful,
+// but WITHOUT ANY WARRANTY; without even the implied warranty of
+// MERCHANTABILITY or FITNESS FOR A PARTICULAR PURPOSE.  See the
+// GNU General Public License for more details.
+//
+// You should have received a copy of the GNU General Public License
+// along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
 
 namespace qtype_keymark\task;
 
@@ -8,12 +21,20 @@ use mod_quiz\quiz_settings;
 use qtype_keymark\client;
 use question_engine;
 
-/** Marks the answers that Keymark was not there for, and brings their quiz grades up to date. */
+/**
+ * Marks the answers that Keymark was not there for, and brings their quiz grades up to date.
+ *
+ * @package    qtype_keymark
+ * @copyright  2027 The Keymark contributors
+ * @license    https://www.gnu.org/copyleft/gpl.html GNU GPL v3 or later
+ */
 class mark_waiting extends \core\task\scheduled_task {
+    #[\Override]
     public function get_name() {
         return get_string('markwaiting', 'qtype_keymark');
     }
 
+    #[\Override]
     public function execute() {
         global $CFG, $DB;
         require_once($CFG->dirroot . '/mod/quiz/locallib.php');
@@ -44,6 +65,11 @@ class mark_waiting extends \core\task\scheduled_task {
         }
     }
 
+    /**
+     * Regrades one answer, and updates its attempt's total and the gradebook.
+     *
+     * @param \stdClass $answer A row of the query above.
+     */
     private function mark(\stdClass $answer): void {
         global $DB;
         $usage = question_engine::load_questions_usage_by_activity($answer->uniqueid);
