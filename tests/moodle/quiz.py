@@ -112,7 +112,7 @@ class Quiz:
         page = self.teacher.go("question/bank/exportquestions/export.php", **self.bank.place)
         page.get_by_label("Moodle XML format").first.check()
         with page.expect_download() as download:
-            self.teacher.press("Export questions to file")
+            page.get_by_role("button", name="Export questions to file").click()  # The next page may never load.
         return ElementTree.parse(download.value.path()).findall("question[@type='keymark']")
 
     def import_questions(self, questions, folder):
