@@ -50,8 +50,8 @@ class Grader:
 
         def reader() -> RubricReader:
             shipped = load_model(SHIPPED)
-            own, words = (runner, lexicon) if checkpoint.shares_lower_half(shipped) else _run_on(target, shipped)
-            return RubricReader.load(words.tokenizer, own.halfway_states)
+            own = runner if checkpoint.shares_lower_half(shipped) else _run_on(target, shipped)[0]
+            return RubricReader.load(shipped.config.architecture, own.halfway_states)
 
         frequency(""), zipf("")  # loads the dictionaries, which the first answer would otherwise wait for
         lexicon = replace(lexicon, word_vectors=word_vectors)

@@ -86,7 +86,7 @@ def main(out: Path) -> None:
     held = encoded([each for each in everything if each.subject in HELD_OUT])
     torch.set_num_threads(cores())
     checkpoint = checkpoint_for(out.parent, kept, READING)
-    tagger = train_tagger(examples, checkpoint)
+    tagger = train_tagger(examples, base_weights(architecture), checkpoint)
     save_weights(out, tagger.state_dict())
     checkpoint.unlink()
     click.echo(json.dumps(score(tagger, held)))

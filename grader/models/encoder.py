@@ -116,15 +116,17 @@ def _bucket_table() -> Tensor:
 
 
 class Encoder(nn.Module):
-    def __init__(self, base: Mapping[str, Tensor], rank: int, tuned_layers: int) -> None:
+    def __init__(self, base: Mapping[str, Tensor], rank: int, tuned_layers: int, layers: range | None = None) -> None:
+        """With `layers`, only those: it then takes the states that come before them."""
         super().__init__()
-        self.embedding_norm = _norm(base, "deberta.embeddings")
+        whole = shape_of(base)
+        layers = layers or range(whole.layers)
+        self.shape = Shape(len(layers), whole.width)
+        self.embedding_norm = nn.Identity() if layers.start else _norm(base, "deberta.embeddings")
         relative = _norm(base, "deberta.encoder")(base["deberta.encoder.rel_embeddings.weight"].float())
-        self.shape = shape_of(base)
-        depth = self.shape.layers
         self.layers = nn.ModuleList(
-            Layer(base, f"deberta.encoder.layer.{n}", rank if n >= depth - tuned_layers else 0, relative)
-            for n in range(depth)
+            Layer(base, f"deberta.encoder.layer.{n}", rank if n >= layers.stop - tuned_layers else 0, relative)
+            for n in layers
         )
         self.bucket_table = nn.Buffer(_bucket_table(), persistent=False)
 

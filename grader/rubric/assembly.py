@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from grader.rubric.spans import mend_spans
 from grader.rubric.tagger import Tagged
 from grader.schema import MAX_KEY_POINTS, Group, KeyPoint, Part, Rubric, Span
 from grader.text.normalization import normalize
@@ -14,8 +15,9 @@ from grader.text.words import content_stems, split_words
 
 _MOST_LISTED = 10
 """Wordings, rejected statements or exact terms on one point."""
+_CUES = content_stems(split_words("accept allow reject not don't credit mark point following max"))
+"""Alone, these only introduce another part."""
 _ASIDE = re.compile(r"[^\s.,;:!?()\[\]/*•–—-](?:[^.;!?()\[\]\n]|[.!?](?=\w)|\n(?=[a-z])|(?<=\b\w\.\w)\.)*")
-_BRACKETS = {")": "(", "]": "["}
 
 
 @dataclass
@@ -32,7 +34,7 @@ class _Draft:
 
 
 def assemble(question: str, answer: str, tagged: Sequence[Tagged], reference: int, unsure: bool) -> Rubric:
-    stated = [_balanced(answer, each) for each in tagged if not each.in_question]
+    stated = mend_spans(answer, [each for each in tagged if not each.in_question])
     if not any(each.role[0] in "pog" for each in stated):
         stated, unsure = [Tagged("p", (0, len(answer)), False)], True
     drafts, parts = _points(answer, stated)
@@ -73,16 +75,6 @@ def assemble(question: str, answer: str, tagged: Sequence[Tagged], reference: in
 def _text(source: str, span: Span) -> str:
     """On one line."""
     return " ".join(re.sub(r"(?<=\w-)\r?\n", "", source[slice(*span)]).split())
-
-
-def _balanced(answer: str, tagged: Tagged) -> Tagged:
-    """Takes in the closing brackets that belong to it, as in "O(log n)"."""
-    start, end = tagged.span
-    while (closer := answer[end : end + 1]) in _BRACKETS:
-        if answer.count(_BRACKETS[closer], start, end) <= answer.count(closer, start, end):
-            break
-        end += 1
-    return tagged._replace(span=(start, end))
 
 
 def _points(answer: str, stated: Sequence[Tagged]) -> tuple[list[_Draft], list[Part]]:
@@ -176,5 +168,5 @@ def _asides(answer: str, used: Sequence[Span]) -> Iterator[Part]:
     for low, high in zip(edges[::2], edges[1::2], strict=True):
         for match in _ASIDE.finditer(answer, low, high):
             span = match.start(), match.start() + len(match[0].rstrip(" ,:\r\n-/"))
-            if any(word.is_content and len(word.text) > 2 for word in split_words(match[0])):
+            if content_stems(word for word in split_words(match[0]) if len(word.text) > 2) - _CUES:
                 yield Part(start=span[0], end=span[1], role="aside", text=_text(answer, span))

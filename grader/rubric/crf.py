@@ -28,6 +28,12 @@ class CRF(nn.Module):
         scores = emissions.gather(2, tags[..., None])[..., 0] + (self.transitions + self.barred)[before, tags]
         return (scores * real).sum(1) - self.log_partition(emissions, real)
 
+    @torch.enable_grad()
+    def marginals(self, emissions: Tensor, real: Tensor) -> Tensor:
+        """Each tag's probability at each place: the derivative of log Z by its emission."""
+        emissions = emissions.detach().requires_grad_()
+        return torch.autograd.grad(self.log_partition(emissions, real).sum(), emissions)[0]
+
     def viterbi(self, emissions: Tensor) -> list[int]:
         """The likeliest tags of one sequence: (length, tags)."""
         steps = self.transitions + self.barred

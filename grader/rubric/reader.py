@@ -1,12 +1,13 @@
 """Reads bare model answers into rubrics, as a marker would: what earns marks, by which rules, and what is set aside."""
 
-from pathlib import Path
 from typing import Self
 
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 
+from grader.models.base import base_tokenizer, base_weights
 from grader.models.folder import SHIPPED
+from grader.models.saca import Architecture
 from grader.rubric.assembly import assemble
 from grader.rubric.tagger import Encode, Tagger, tokenize
 from grader.schema import Question, Rubric
@@ -20,12 +21,10 @@ class RubricReader:
         self._tagger, self._tokenizer, self._encode = tagger.eval(), tokenizer, encode
 
     @classmethod
-    def load(cls, tokenizer: Tokenizer, encode: Encode, path: Path = READER_WEIGHTS) -> Self:
-        weights = load_file(path)
-        members = len({name.split(".")[1] for name in weights if name.startswith("members.")})
-        tagger = Tagger(len(weights["members.0.project.0.weight"]), members)
-        tagger.load_state_dict(weights)
-        return cls(tagger, tokenizer, encode)
+    def load(cls, architecture: Architecture, encode: Encode) -> Self:
+        tagger = Tagger(base_weights(architecture))
+        tagger.load_state_dict(load_file(READER_WEIGHTS))
+        return cls(tagger, base_tokenizer(architecture), encode)
 
     def read(self, question: Question) -> list[Rubric]:
         return [self._read(question.question, each.text, place) for place, each in enumerate(question.references)]

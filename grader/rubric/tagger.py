@@ -1,20 +1,23 @@
 """Tags each word and punctuation mark of a question and its model answer with the part that it plays in marking.
 
-A BiLSTM and a CRF read the encoder's halfway states, with what the encoder cannot see, such as line breaks.
+It takes the encoder's halfway states, with what the encoder cannot see, such as line breaks. Its own tuning of the next
+few layers, a BiLSTM and a CRF do the rest.
 """
 
 import math
 import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
-from grader.models.inputs import CLS, SEP
+from grader.models.encoder import ANSWER, PADDING, Encoder, shape_of
+from grader.models.inputs import CLS, SEP, pad
 from grader.rubric.crf import CRF
 from grader.schema import Span
 from grader.text.spelling import zipf
@@ -41,6 +44,9 @@ _TOKEN = re.compile(r"\d+(?:[.,]\d+)+|[^\W_]+(?:['’][^\W\d_]+)*|\S")
 _QUESTION_TOKENS, _WINDOW = 120, 380
 """A long question is read from its end, and a long model answer a window at a time."""
 _SURFACE_FEATURES, _WORD_BUCKETS, _CUE_ABOVE = 16, 8192, 4.0
+_SENTENCE_END = re.compile(r"[.!?](?=\s)")
+_SHORT_ANSWER = 40
+_LAYERS, _RANK = 3, 24
 Encode = Callable[[Sequence[int]], Tensor]
 
 
@@ -70,13 +76,15 @@ class Tokens:
                 found.append(Tagged(TAGS[tag][2:], span, place < self.asked))
         return found
 
+    def places(self, tagged: Tagged) -> list[int]:
+        side, (low, high) = range(self.asked) if tagged.in_question else range(self.asked, len(self.spans)), tagged.span
+        return [place for place in side if self.spans[place][0] < high and low < self.spans[place][1]]
+
     def tags(self, tagged: Sequence[Tagged]) -> list[int]:
         tags = [0] * len(self.spans)
-        for role, (low, high), in_question in tagged:
-            places = range(self.asked) if in_question else range(self.asked, len(self.spans))
-            inside = [place for place in places if self.spans[place][0] < high and low < self.spans[place][1]]
-            for place in inside:
-                tags[place] = TAGS.index(f"B-{role}" if place == inside[0] else _inside(role))
+        for each in tagged:
+            for count, place in enumerate(self.places(each)):
+                tags[place] = TAGS.index(_inside(each.role) if count else f"B-{each.role}")
         return tags
 
 
@@ -141,47 +149,73 @@ def word_ids(tokens: Tokens) -> list[int]:
     ]
 
 
-class Emitter(nn.Module):
-    def __init__(self, hidden: int, width: int = 160, dropout: float = 0.3) -> None:
-        super().__init__()
-        self.project = nn.Sequential(nn.LayerNorm(hidden), nn.Dropout(dropout), nn.Linear(hidden, width), nn.GELU())
-        self.words = nn.Embedding(_WORD_BUCKETS, 16)
-        nn.init.normal_(self.words.weight, std=0.1)
-        self.surface = nn.Linear(_SURFACE_FEATURES + 16, width)
-        self.lstm = nn.LSTM(width, width * 3 // 4, 2, batch_first=True, dropout=dropout, bidirectional=True)
-        self.dropout = nn.Dropout(dropout)
-        self.classify = nn.Linear(width * 5 // 2, len(TAGS))
-
-    def forward(self, states: Tensor, surface: Tensor, words: Tensor) -> Tensor:
-        inputs = self.project(states) + self.surface(torch.cat([surface, 3 * self.dropout(self.words(words))], -1))
-        return self.classify(self.dropout(torch.cat([self.lstm(inputs)[0], inputs], -1)))
-
-
 class Tagger(nn.Module):
-    """The mean of a few emitters, trained side by side from different starts, under one CRF."""
-
-    def __init__(self, hidden: int, members: int = 3) -> None:
+    def __init__(self, base: Mapping[str, Tensor], width: int = 192, dropout: float = 0.2) -> None:
         super().__init__()
-        self.members = nn.ModuleList(Emitter(hidden) for _ in range(members))
+        depth, hidden = shape_of(base)
+        self.encoder = Encoder(base, _RANK, _LAYERS, range(depth // 2, depth // 2 + _LAYERS))
+        self.sink = nn.Parameter(torch.zeros(1, 1, hidden))  # stands in for [CLS]
+        self.words = nn.Embedding(_WORD_BUCKETS, 16)
+        self.to_encoder, self.to_lstm = (nn.Linear(_SURFACE_FEATURES + 16, size) for size in (hidden, width))
+        self.project = nn.Sequential(nn.LayerNorm(hidden), nn.Dropout(dropout), nn.Linear(hidden, width), nn.GELU())
+        self.lstm = nn.LSTM(width, width * 2 // 3, 2, batch_first=True, dropout=dropout, bidirectional=True)
+        self.classify = nn.Sequential(nn.Dropout(dropout), nn.Linear(width * 7 // 3, len(TAGS)))
         follows = [
             [after[0] != "I" or (before != "O" and _inside(before[2:]) == after) for after in TAGS] for before in TAGS
         ]
         self.crf = CRF(torch.tensor(follows))
-        self.unsure_below = nn.Buffer(torch.tensor(0.15))
+        self.unsure_below = nn.Buffer(torch.tensor(0.35))
         """A reading less likely than this is called unsure."""
+        self.keep_above = nn.Buffer(torch.tensor(0.5))
+        """A point less likely than this to be required is set aside: one too many would deny every right answer."""
+        self.plain_prior = nn.Buffer(torch.tensor([2.5, 2.5]))
+        """Log-odds against setting aside the first sentence, and any sentence of a short model answer. Teachers put
+        background there less often than the training data does."""
+        nn.init.normal_(self.words.weight, std=0.3)
+        nn.init.zeros_(self.to_encoder.weight)
+        nn.init.zeros_(self.to_encoder.bias)
 
-    def forward(self, states: Tensor, surface: Tensor, words: Tensor) -> Tensor:
-        """(members, batch, tokens, tags)"""
-        return torch.stack([member(states, surface, words) for member in self.members])
+    def forward(self, batch: Sequence[Tokens]) -> Tensor:
+        """Emissions: (batch, tokens, tags)."""
+        states = pad_sequence([tokens.states for tokens in batch], batch_first=True).float()
+        surface = pad_sequence([surface_features(tokens) for tokens in batch], batch_first=True)
+        surface = torch.cat([surface, self.words(pad([word_ids(tokens) for tokens in batch]))], -1)
+        states = torch.cat([self.sink.expand(len(batch), -1, -1), states + self.to_encoder(surface)], 1)
+        blocks = pad([[ANSWER] * (len(tokens.spans) + 1) for tokens in batch], PADDING)
+        windows = [
+            self.encoder(part, torch.arange(part.shape[1]).expand_as(seen), seen, self.encoder.shape.empty_cache(part))[
+                0
+            ]
+            for part, seen in zip(states.split(2 * _WINDOW, 1), blocks.split(2 * _WINDOW, 1), strict=True)
+        ]
+        inputs = self.project(torch.cat(windows, 1)[:, 1:]) + self.to_lstm(surface)
+        return self.classify(torch.cat([self.lstm(inputs)[0], inputs], -1))
 
-    @torch.no_grad()
     def tag(self, tokens: Tokens) -> tuple[list[Tagged], float]:
         """The likeliest reading, and its probability."""
-        emissions = self(
-            tokens.states[None].float(), surface_features(tokens)[None], torch.tensor([word_ids(tokens)])
-        ).mean(0)
-        tags = self.crf.viterbi(emissions[0])
-        likelihood = self.crf.log_likelihood(
-            emissions, torch.tensor([tags]), torch.ones(1, len(tags), dtype=torch.bool)
-        )
-        return tokens.tagged(tags), likelihood.exp().item()
+        with torch.no_grad():
+            emissions, real = self([tokens]), torch.ones(1, len(tokens.spans), dtype=torch.bool)
+            emissions[0, tokens.asked :, 0] -= self._prior(tokens)
+            tags = self.crf.viterbi(emissions[0])
+            probability = self.crf.log_likelihood(emissions, torch.tensor([tags]), real).exp().item()
+        aside = self.crf.marginals(emissions, real)[0, :, 0]
+        tagged = tokens.tagged(tags)
+        required = {each: 1 - aside[tokens.places(each)].mean().item() for each in tagged if each.role[0] == "p"}
+        least = min(self.keep_above.item(), max(required.values(), default=1))
+        kept, dropped = [], False
+        for each in tagged:
+            if each.role[0] in "pog":
+                dropped = required.get(each, 1) < least
+            if not (dropped and each.role[0] in "pw"):
+                kept.append(each)
+        return kept, probability
+
+    def _prior(self, tokens: Tokens) -> Tensor:
+        """Each sentence's share, spread over its words."""
+        spans = torch.tensor(tokens.spans[tokens.asked :]).reshape(-1, 2)
+        ends = torch.tensor([match.start() for match in _SENTENCE_END.finditer(tokens.answer)], dtype=torch.long)
+        sentence = torch.searchsorted(ends, spans[:, 0].contiguous())
+        words = torch.tensor([tokens.answer[start].isalnum() for start in spans[:, 0].tolist()], dtype=torch.float)
+        first, short = self.plain_prior
+        share = torch.where(sentence == 0, first, short * (words.sum() <= _SHORT_ANSWER))
+        return share * words / torch.bincount(sentence, words)[sentence].clamp(min=1)

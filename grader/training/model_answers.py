@@ -1,21 +1,20 @@
 """Trains the rubric reader on tagged model answers. `data/model-answers/README.md` gives the format."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from grader.errors import InputError
 from grader.models.inputs import pad
-from grader.rubric.tagger import Tagged, Tagger, Tokens, surface_features, word_ids
+from grader.rubric.tagger import Tagged, Tagger, Tokens
 from grader.training.loop import Schedule, optimise
 
-READING = Schedule(epochs=12, learning_rate=3e-3, batch_tokens=1000)
+READING = Schedule(epochs=3, learning_rate=2e-3, batch_tokens=600)
 _TAG = re.compile(r"\{([pogw]\+?|[rlnmsuax]) ([^{}]+)\}")
 
 
@@ -52,20 +51,20 @@ def _untag(marked: str, in_question: bool) -> tuple[str, list[Tagged]]:
 
 
 def train_tagger(
-    examples: Sequence[tuple[Tokens, list[int]]], checkpoint: Path, schedule: Schedule = READING, members: int = 3
+    examples: Sequence[tuple[Tokens, list[int]]],
+    base: Mapping[str, Tensor],
+    checkpoint: Path,
+    schedule: Schedule = READING,
 ) -> Tagger:
     torch.manual_seed(schedule.seed)
-    tagger, random = Tagger(examples[0][0].states.shape[1], members), Random(schedule.seed)
+    tagger, random = Tagger(base), Random(schedule.seed)
 
     def loss(batch: Sequence[tuple[Tokens, list[int]]]) -> Tensor:
-        states = pad_sequence([tokens.states for tokens, _ in batch], batch_first=True).float()
-        surface = pad_sequence([surface_features(_wrapped(tokens, random)) for tokens, _ in batch], batch_first=True)
-        words = pad([word_ids(tokens) for tokens, _ in batch])
-        tags = pad([tags for _, tags in batch], -1).repeat(members, 1)
-        return (
-            -tagger.crf.log_likelihood(tagger(states, surface, words).flatten(0, 1), tags.clamp(min=0), tags >= 0).sum()
-            / members
+        emissions, tags = (
+            tagger([_wrapped(tokens, random) for tokens, _ in batch]),
+            pad([tags for _, tags in batch], -1),
         )
+        return -tagger.crf.log_likelihood(emissions, tags.clamp(min=0), tags >= 0).sum()
 
     plan = [_batches(examples, schedule.batch_tokens, random) for _ in range(schedule.epochs)]
     optimise(tagger, plan, loss, schedule, checkpoint)

@@ -157,3 +157,13 @@ def test_restyling_keeps_the_points():
     ]
     assert len(counts) > 100
     assert all(before == after for before, after in counts)
+
+
+def test_a_span_that_stops_short_or_runs_over_a_list_is_mended():
+    assert texts(assembled("Why?", "{p It was a} 'Diktat'; {p O(log n}) time")) == ["It was a 'Diktat'", "O(log n)"]
+    assert texts(assembled("Name {n two}.", "{o 2\n-2\n7}\n{o any prime\nfactor}")) == [
+        "2",
+        "-2",
+        "7",
+        "any prime factor",
+    ]
