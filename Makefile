@@ -15,7 +15,7 @@ install: .venv/.papers
 
 test: .venv/.dev
 	@scripts/install-test-services
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

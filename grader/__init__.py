@@ -8,7 +8,7 @@ Importing this package does not import torch; the first use of `Grader` does.
 from typing import TYPE_CHECKING
 
 from grader.errors import InputError, explain, problems
-from grader.files import read_table
+from grader.files import decode, read_table
 from grader.schema import (
     MAX_ANSWER_CHARS,
     MAX_EXAMPLES,
@@ -61,6 +61,7 @@ __all__ = [
     "Span",
     "Status",
     "content_stems",
+    "decode",
     "explain",
     "label_for",
     "plain",

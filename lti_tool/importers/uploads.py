@@ -7,7 +7,6 @@ from collections.abc import Collection, Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
-import chardet
 from defusedxml.ElementTree import fromstring
 
 import grader
@@ -22,15 +21,13 @@ MAX_PARTS = 20_000
 MAX_TAGS = 1_000_000
 """For one XML file, which is held in memory whole."""
 MAX_ARCHIVE_TAGS = 3_000_000
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
 def text_of(name: str, content: bytes) -> str:
-    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
     try:
-        return content.decode(found["encoding"] or "utf-8")
-    except UnicodeDecodeError:
-        raise Refused(f"{name} is not text that Keymark can read. Save it as UTF-8.") from None
+        return grader.decode(name, content)
+    except grader.InputError as error:
+        raise Refused(str(error)) from None
 
 
 def xml_of(name: str, content: bytes) -> Element:

@@ -95,7 +95,7 @@ def answers_wait(db: Session) -> bool:
 def ahead_of(db: Session, attempt: Attempt, course_id: int, batch_size: int) -> int:
     """About how many answers go before this one: its course's earlier ones, and other courses' turns meanwhile."""
     others = QUEUE.owners.where(QUEUE.waiting, (Link.course_id != course_id) | (Attempt.id < attempt.id))
-    waiting = dict(db.execute(others.add_columns(func.count()).group_by(Link.course_id)).all())
+    waiting: dict[int, int] = dict(db.execute(others.add_columns(func.count()).group_by(Link.course_id)).all())
     turns = waiting.get(course_id, 0) // batch_size + 1
     return sum(min(count, turns * batch_size) for count in waiting.values())
 

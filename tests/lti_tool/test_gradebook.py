@@ -10,7 +10,7 @@ from lti_tool.settings import Settings
 from lti_tool.tables.audit import AuditEntry
 from lti_tool.tables.courses import Link
 from lti_tool.tables.passback import Cell
-from lti_tool.tables.quizzes import Quiz
+from lti_tool.tables.quizzes import Question, Quiz
 from tests.campus import ICE, words
 
 
@@ -79,9 +79,11 @@ def test_a_withdrawn_grade_is_cleared_and_the_next_is_sent(either, graded):
 def test_every_way_to_lose_a_total_clears_it(campus, graded, change):
     student = graded(campus, rubrics=[ICE, ICE], mode="assessed").send(100)
     assert student.grade == 50
+    first, second = campus.rows(Question, quiz_id=student.link.quiz_id)
+    if change == "hold an answer":
+        student.tab.answer(second, "An answer that waits")
     with campus.runtime.transaction() as db:
         quiz, link = db.get(Quiz, student.link.quiz_id), db.get(Link, student.link.id)
-        first, second = quiz.questions
         if change == "reset":
             attempts.reset(db, link, student.person_id, quiz.questions)
         elif change == "remove the question":
@@ -89,8 +91,7 @@ def test_every_way_to_lose_a_total_clears_it(campus, graded, change):
             del draft.questions[0]
             quizzes.update(db, quiz, draft)
         else:
-            attempts.submit(db, link, student.person_id, second, "An answer that waits")
-            attempts.override(db, link, student.person_id, first, 1, "")
+            attempts.override(db, link, student.person_id, db.get(Question, first.id), 1, "")
     campus.deliver()
     assert (student.grade, "until every answer" in cell_of(student).comments[-1]) == (None, change == "hold an answer")
 

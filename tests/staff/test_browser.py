@@ -445,7 +445,7 @@ def test_importing_testing_and_exporting(campus, visit):
     upload(page, "bank.gift", GIFT)
     press(page, "Import as drafts")
     expect(page.get_by_role("status")).to_have_text("Imported 3 drafts.")
-    expect(page.get_by_role("listitem").first).to_contain_text("Its type is multiple choice")
+    expect(page.get_by_role("listitem").filter(has_text="Its type is multiple choice").first).to_be_visible()
     accessible(page, "import")
     page.get_by_label("Explain tides").check()
     press(page, "Add drafts to the quiz")
