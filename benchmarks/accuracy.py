@@ -32,11 +32,8 @@ def marked(grader: Grader, data: Dataset) -> list[Result]:
 
 
 def suites(grader: Grader, folder: Path) -> Rows:
-    for path in (ROOT / "tests/grader/behaviour", ROOT / "tests/grader/near-misses", folder / "lecturers"):
-        data = read_split(path, "answers")
-        english = [each for each in data.answers if not each.question_id.startswith(("es_", "de_"))]
-        data = replace(data, answers=english)
-        yield path.name, measure(data, marked(grader, data))
+    for name, data in splits.suites(folder).items():
+        yield name, measure(data, marked(grader, data))
 
 
 def unseen_domains(grader: Grader, folder: Path) -> Rows:

@@ -20,6 +20,21 @@ def khan(data: Path, test: bool) -> Dataset:
     return replace(whole, answers=[each for each in whole.answers if (int(each.question_id[1:]) % 2 == 0) == test])
 
 
+def suites(data: Path) -> dict[str, Dataset]:
+    """The model-labelled ones, less their Spanish and German questions."""
+    tests = Path(__file__).parents[1] / "tests/grader"
+    wholes = {
+        path.name: read_split(path, "answers")
+        for path in (tests / "behaviour", tests / "near-misses", data / "lecturers")
+    }
+    return {
+        name: replace(
+            whole, answers=[each for each in whole.answers if not each.question_id.startswith(("es_", "de_"))]
+        )
+        for name, whole in wholes.items()
+    }
+
+
 def overlaps(data: Dataset) -> list[list[float]]:
     """Stems shared with the best reference, as a share of each side's, with and without the question's own."""
     rows = []

@@ -2,7 +2,7 @@
 
 DATA holds the folders scientsbank, beetle, saf and ists_beetle. The last is not learnt from: it names the Beetle
 answers to leave out, so that the missing terms can be scored on it. It uses a GPU if there is one, and goes on from its
-last checkpoint if run again. Run `scripts.calibrate` after it.
+last checkpoint if run again. Afterwards, choose the thresholds in model.json anew, by `benchmarks.thresholds`.
 """
 
 from dataclasses import asdict, replace
@@ -45,8 +45,8 @@ def shipped_corpora(data: Path) -> list[Corpus]:
     school, circuits, networks = (read_corpus(data / name) for name in ("scientsbank", "beetle", "saf"))
     circuits = replace(circuits, samples=[sample for sample in circuits.samples if sample.id not in reserved])
     mix = [
-        (student_like(held_out=False), 11),
-        (read_corpus(OWN / "written"), 2),
+        (student_like(held_out=False), 10),
+        (read_corpus(OWN / "written"), 1),
         (school, 14),
         (circuits, 14),
         (read_labels(school, OWN / "labels/scientsbank"), 20),
@@ -64,7 +64,10 @@ def shipped_corpora(data: Path) -> list[Corpus]:
 @click.option("--learning-rate", type=float, default=8e-4)
 @click.option("--seed", type=int, default=0)
 @click.option("--unread", is_flag=True, help="Leave each model answer as one key point, without the rubric reader.")
-def main(data: Path, start: Path, out: Path, epochs: int, learning_rate: float, seed: int, unread: bool) -> None:
+@click.option("--blend", type=click.FloatRange(0, 1), default=0.5, help="The new weights' share; the rest is START's.")
+def main(
+    data: Path, start: Path, out: Path, epochs: int, learning_rate: float, seed: int, unread: bool, blend: float
+) -> None:
     model, schedule = load_model(start), Schedule(epochs, learning_rate, 1536, seed)
     read = unsplit if unread else Grader.load().read
     corpora = [corpus.with_rubrics(read) for corpus in shipped_corpora(data)]
@@ -74,8 +77,16 @@ def main(data: Path, start: Path, out: Path, epochs: int, learning_rate: float, 
     checkpoint = checkpoint_for(out, corpora, schedule, model.version)
     network = trained(corpora, lexicon, architecture, schedule, checkpoint, model)
     run = {"data": {corpus.name: len(corpus.samples) for corpus in corpora}, "schedule": asdict(schedule)}
-    config = model.config.model_copy(update={"training": run | {"unread": unread, "before": model.config.training}})
-    save_model(out, config, network.state_dict())
+    config = model.config.model_copy(
+        update={"training": run | {"unread": unread, "blend": blend, "before": model.config.training}}
+    )
+    # Written near misses teach that any changed word is a contradiction. Going back part of the way undoes much of
+    # that and keeps the gains (Wortsman et al. 2022).
+    weights = {
+        name: weight if name.startswith("express.") else torch.lerp(model.weights[name].float(), weight.cpu(), blend)
+        for name, weight in network.state_dict().items()
+    }
+    save_model(out, config, weights)
     checkpoint.unlink()
 
 

@@ -11,7 +11,7 @@ from enum import IntEnum
 from grader.inference.features import Featurizer, Reading, Statement
 from grader.text.figures import Comparison
 from grader.text.normalization import normalize
-from grader.text.spelling import is_technical, may_be_another_term
+from grader.text.spelling import is_real, is_technical, may_be_another_term
 from grader.text.terms import case_differs, identifiers, look_alike
 from grader.text.words import Word, content_stems, is_ordinary, split_words
 
@@ -31,13 +31,15 @@ class Finding(IntEnum):
     """In rising order of force."""
 
     NONE = 0
-    DOUBT = 1
+    SLIGHT = 1
+    """It says too little for part marks, which the network gives to what it cannot place."""
+    DOUBT = 2
     """Credit stands, and is flagged."""
-    AGAINST = 2
+    AGAINST = 3
     """Credit is withheld, and that is flagged."""
-    UNMET = 3
+    UNMET = 4
     """The teacher's rule: the point is missing."""
-    BROKEN = 4
+    BROKEN = 5
     """The teacher's rule: the point is contradicted."""
 
 
@@ -46,19 +48,15 @@ class Checks:
         self._statements, self._given = featurizer.statements, featurizer.given
         words = [word for statement in self._statements for word in statement.words]
         self._stems, self._spellings = content_stems(words), {word.text for word in words}
-        self._frame = self._given | {
-            word.stem for statement in self._statements for word in statement.words if word not in statement.key_words
-        }
         self._known_names = identifiers(" ".join([featurizer.question, *(each.text.text for each in self._statements)]))
         self.asks_for_order = bool(_ASKS_FOR_ORDER.search(featurizer.question))
 
     def findings(self, reading: Reading) -> list[Finding]:
         stems = content_stems(reading.words)
         new = [word for word in reading.words if word.is_content and word.stem not in self._stems]
-        hollow = len(reading.words) > 2 and stems <= self._frame
         return [
             max(
-                Finding.AGAINST if hollow and not stems & content_stems(statement.key_words) else Finding.NONE,
+                self._hollow(statement, reading, new),
                 _quantities(statement, figures),
                 _formulae(statement, reading),
                 self._terms(statement, reading, stems, new),
@@ -75,6 +73,21 @@ class Checks:
         )
         own = content_stems(self._statements[place].words) - others
         return own - self._given or own
+
+    def _hollow(self, statement: Statement, reading: Reading, new: Sequence[Word]) -> Finding:
+        """With no word of the student's own, nothing can stand for key information that is absent."""
+        own = [word for word in new if word.stem not in self._given]
+        if any(is_real(word.text) for word in own):
+            return Finding.NONE
+        said, keys = {word.stem for word in reading.words}, {place for term in statement.key.terms for place in term}
+        weights = [(statement.key.weights[place], statement.words[place].stem in said) for place in keys]
+        present = sum(weight for weight, there in weights if there) / (sum(weight for weight, _ in weights) or 1)
+        present = max(present, sum(there for _, there in weights) / len(weights))  # one rare word is not all of it
+        frame = [word.stem in said for place, word in enumerate(statement.words) if place not in keys]
+        unfilled = len(frame) > 1 and sum(frame) >= 0.7 * len(frame) and present < 0.5
+        if not own and len(reading.words) > 2 and (unfilled or not present):
+            return Finding.AGAINST
+        return Finding.SLIGHT if present < 0.25 else Finding.NONE
 
     def _terms(self, statement: Statement, reading: Reading, stems: set[str], new: Sequence[Word]) -> Finding:
         bare = sum(word.stem not in self._given for word in new) <= 2 and _names_a_thing(statement)

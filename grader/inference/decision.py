@@ -31,11 +31,15 @@ class Decision:
         """A teacher's own score, which need not be a sum of halves. The point made in part takes up the difference."""
         if score == self.score or score in (0, 1):
             return self
-        takers = [self.statuses.index(status) for status in ("partly", "covered") if status in self.statuses]
-        shares = list(self.shares)
-        for place in takers[:1]:
-            shares[place] = replace(shares[place], earned=shares[place].earned + score - self.score)
-        return replace(self, score=score, shares=shares) if takers else self
+        statuses, shares = list(self.statuses), list(self.shares)
+        preferred = ("partly", "missing", "contradicted") if score > self.score else ("partly", "covered")
+        place = next(statuses.index(status) for status in preferred if status in statuses)
+        if score - self.score > shares[place].worth / 100:
+            statuses[place] = "partly"
+        shares[place] = replace(shares[place], earned=shares[place].earned + score - self.score)
+        return replace(
+            self, score=score, statuses=statuses, shares=shares, label=label_for(score, statuses) or self.label
+        )
 
 
 def decide(
@@ -63,6 +67,7 @@ def decide(
     log_odds = math.log(full / (1 - full)) * (1 if score == 1 else -1)
     confidence = 1 / (1 + math.exp(-slope * log_odds - intercept))
     error = abs(full - score) if rubric.all_or_nothing else _expected_error(rubric, own, statuses, shares)
+    error += calibration.unsure_reading * (rubric.unsure and score < 1)
     reason: ReviewReason | None = None
     if score == 1 and (flags[EXTRA_CLAIM] > calibration.extra_claim_above or "contradicted" in statuses):
         reason = "extra_claim"

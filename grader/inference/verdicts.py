@@ -24,6 +24,8 @@ from grader.text.words import Word, content_stems
 
 CERTAIN = 12.0
 """A logit that leaves no doubt."""
+_LIKELY = 3.0
+"""One that a teacher's examples can still outweigh."""
 _SETTLED = 0.9
 """A point with this much expected credit is not tried in its other wordings."""
 _SAME_PHRASE = 0.9
@@ -60,7 +62,7 @@ class Verdict:
         return expected_credit(self.probabilities)
 
     def settle(self, verdict: int, disputed: bool = False) -> None:
-        self.logits = functional.one_hot(torch.tensor(verdict), len(self.logits)) * CERTAIN
+        self.logits = functional.one_hot(torch.tensor(verdict), len(self.logits)) * (_LIKELY if disputed else CERTAIN)
         self.disputed = disputed
 
 
@@ -117,6 +119,8 @@ class Pass:
                 verdict.disputed = verdict.finding == Finding.DOUBT
                 if verdict.finding >= Finding.AGAINST:
                     verdict.settle(MISSING, disputed=verdict.finding == Finding.AGAINST)
+                elif verdict.finding == Finding.SLIGHT and verdict.credit < calibration.covered_above:
+                    verdict.settle(MISSING, disputed=verdict.credit >= 0.5)
             if verdict.finding == Finding.BROKEN:
                 verdict.settle(CONTRADICTED)
         return verdicts
@@ -128,6 +132,7 @@ class PointJudge:
     def __init__(self, question: Question, engine: Engine) -> None:
         self._rubrics, self._calibration = question.rubrics, engine.calibration
         self._points = [point for rubric in self._rubrics for point in rubric.key_points]
+        self._order_is_stated = question.ordered
         self.main = Pass(question, self._points, engine)
         self._wordings = {
             place: self.main.beside([_in_other_words(point, wording) for wording in point.wordings])
@@ -161,7 +166,7 @@ class PointJudge:
             for answer, other in zip(
                 earning, rejections.judge_texts([each.reading.text for each in earning]), strict=True
             ):
-                self._reject(place, answer.verdicts[place], rejections, other)
+                self._reject(answer.verdicts[place], rejections, other)
         for answer in answers:
             for point, verdict in zip(self._points, answer.verdicts, strict=True):
                 unmet = not all(holds_exactly(answer.reading.text.text, term) for term in point.exact)
@@ -188,9 +193,10 @@ class PointJudge:
         wording.disputed |= point.finding == Finding.AGAINST and wording.credit < _SETTLED
         return wording.credit > point.credit or (point.disputed and wording.credit >= _SETTLED)
 
-    def _reject(self, place: int, verdict: Verdict, rejections: Pass, answer: Judged) -> None:
+    def _reject(self, verdict: Verdict, rejections: Pass, answer: Judged) -> None:
         """A right answer often implies the rejected one, so it takes the rejected words themselves to be sure."""
-        own = content_stems(self.main.featurizer.statements[place].words) | self.main.featurizer.given
+        featurizer = self.main.featurizer
+        own = content_stems(word for statement in featurizer.statements for word in statement.words) | featurizer.given
         said = content_stems(answer.reading.words)
         for statement, stated in zip(rejections.featurizer.statements, answer.verdicts, strict=True):
             probability, marks = stated.probabilities[COVERED], content_stems(statement.words) - own
@@ -226,23 +232,30 @@ class PointJudge:
                     kept.append(verdict.evidence)
 
     def _in_order(self, rubric: Rubric, first: int, answer: Judged) -> None:
+        """Only points that the answer names can be placed for sure."""
         if not (rubric.ordered or self.main.checks.asks_for_order):
             return
-        made, starts, named = [], [], True
+        named, made = list[tuple[Verdict, int]](), list[tuple[Verdict, int]]()
         for place in range(first, first + len(rubric.key_points)):
             verdict = answer.verdicts[place]
             if rubric.ordered and self._status(verdict) == "contradicted":  # here that status means out of place
                 verdict.settle(MISSING)
             if self._earns(verdict):
                 mention = first_mention(self.main.checks.distinctive(place), verdict.words)
-                named &= mention is not None
-                made.append(verdict)
-                starts.append(verdict.words[int(verdict.evidence.argmax()) if mention is None else mention].start)
-        for verdict, start, due in zip(made, starts, sorted(starts), strict=True):
-            if may_reorder(answer.reading):
-                verdict.disputed = True
-            elif start != due:
-                verdict.settle(CONTRADICTED if rubric.ordered else MISSING, disputed=not (rubric.ordered and named))
+                made.append(
+                    (verdict, verdict.words[int(verdict.evidence.argmax()) if mention is None else mention].start)
+                )
+                named += made[-1:] * (mention is not None)
+        reworded = may_reorder(answer.reading)
+        for verdict in [verdict for verdict, _ in made] if reworded else _misplaced(made):
+            verdict.disputed = True
+        for verdict in () if reworded else _misplaced(named):
+            verdict.settle(CONTRADICTED if rubric.ordered else MISSING, disputed=not self._order_is_stated)
+
+
+def _misplaced(places: Sequence[tuple[Verdict, int]]) -> list[Verdict]:
+    due = sorted(start for _, start in places)
+    return [verdict for (verdict, start), right in zip(places, due, strict=True) if start != right]
 
 
 def _in_other_words(point: KeyPoint, wording: str) -> KeyPoint:

@@ -17,9 +17,11 @@ class Calibration:
     partly_above: float = 0.3
     """These two are on a point's expected credit, in which `partly` counts half."""
     contradicted_above: float = 0.8
-    """High, since it tells a student to unlearn something."""
+    """It tells a student to unlearn something, so it takes this probability, after `bias`."""
     review_above: float = 0.25
     """How far the score may be expected to be out, as a share of the marks."""
+    unsure_reading: float = 0.1
+    """How much further out it is taken to be when marks were lost against a rubric that the reader was unsure of."""
     extra_claim_above: float = -2.5
     """In log-odds."""
     stated_above: float = 0.5
@@ -34,7 +36,7 @@ class Calibration:
 
     def status(self, probabilities: Sequence[float]) -> Status:
         credit = expected_credit(probabilities)
-        if credit >= self.covered_above:
+        if credit >= self.covered_above and probabilities[COVERED] >= probabilities[PARTLY]:
             return "covered"
         if credit >= self.partly_above:
             return "partly"

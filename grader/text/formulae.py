@@ -32,7 +32,7 @@ class Formula:
 
     def rivals(self, wanted: "Formula") -> bool:
         """Whether it is made of the wanted formula's letters, and is more than the same symbols in another order."""
-        ours, theirs = (Counter(max(each.sides, key=len)) for each in (self, wanted))
+        ours, theirs = (Counter(sorted(each.sides, key=len)[-1]) for each in (self, wanted))
         return ours != theirs and any(symbol.isalpha() for symbol in ours & theirs)
 
 
@@ -54,11 +54,10 @@ def _runs(text: str) -> list[tuple[int, int]]:
     runs: list[tuple[int, int]] = []
     for chunk in _CHUNK.finditer(text):
         start, body = chunk.start(), chunk[0].rstrip(".?")
-        if body == "a":  # an article, unless an operator is beside it
-            wanted = bool(re.search(r"[+*/^=×]| x ", text[max(0, start - 3) : start + 4]))
-        else:
-            letters = re.findall(r"[^\W\d_]{2,}", re.sub(_FUNCTIONS, " ", body))
-            wanted = bool(_MATHEMATICAL.fullmatch(body)) and not any(map(_is_word, letters))
+        letters = re.findall(r"[^\W\d_]{2,}", re.sub(_FUNCTIONS, " ", body))
+        wanted = bool(_MATHEMATICAL.fullmatch(body)) and not any(map(_is_word, letters))
+        if body == "a" or letters == [body]:  # an article or an abbreviation, unless an operator is beside it
+            wanted &= bool(re.search(r"[+*/^=×]| x ", text[max(0, start - 3) : chunk.end() + 3]))
         if wanted:
             joins = runs and text[runs[-1][1] : start] == " "
             runs.append((runs.pop()[0] if joins else start, start + len(body)))

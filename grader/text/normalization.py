@@ -37,10 +37,17 @@ class Normalized:
     def typed(self, span: Span) -> Span:
         return self.sources[span[0]][0], self.sources[span[1] - 1][1]
 
-    def without(self, spans: Collection[Span]) -> "Normalized":
-        gone = {place for span in spans for place in range(*span)}
-        kept = [place for place in range(len(self.text)) if place not in gone]
-        return Normalized("".join(self.text[place] for place in kept), [self.sources[place] for place in kept])
+    def without_labels(self, labels: Collection[Span]) -> "Normalized":
+        """An item that a label followed is ended with a full stop, unless it has punctuation of its own."""
+        characters, sources, done = list[str](), list[Span](), 0
+        for start, end in sorted(labels):
+            characters += self.text[done:start]
+            sources += self.sources[done:start]
+            if len(characters) > 1 and characters[-2] not in ".,;:!?":
+                characters.insert(-1, ".")
+                sources.insert(-1, sources[-1])
+            done = end
+        return Normalized("".join(characters) + self.text[done:], sources + self.sources[done:])
 
 
 def normalize(typed: str) -> Normalized:
@@ -63,8 +70,8 @@ def normalize(typed: str) -> Normalized:
 def normalize_answer(typed: str, meaningful: Collection[str] = ()) -> Normalized:
     """Also drops bullets and numbering. `meaningful` words, as in "46. There are 23 pairs", are not taken for it."""
     whole = normalize(typed)
-    whole = whole.without(list(_numbering(whole, typed, meaningful)))
-    return whole.without([bullet.span() for bullet in _BULLET.finditer(whole.text)])
+    whole = whole.without_labels(list(_numbering(whole, typed, meaningful)))
+    return whole.without_labels([bullet.span() for bullet in _BULLET.finditer(whole.text)])
 
 
 def _numbering(whole: Normalized, typed: str, meaningful: Collection[str]) -> Iterator[Span]:

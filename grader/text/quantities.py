@@ -49,6 +49,7 @@ _UNIT_SPELLINGS = [
     (r"^(?:°|deg(?:rees?)?)?\s?fahrenheit$|^(?:°|deg(?:rees?)?)\s?[Ff]$", "degF"),
     (r"^°$", "degree"),
     (r"per cent", "percent"),
+    (r"^(m[lL]|kg|mg|km|cm)s$", r"\1"),
     (r"^per ", "1/"),
     (r"\b(?:kph|kmh)\b", "km/h"),
     (r"\b([kMG])b(?:ps|/s)", r"\1bit/s"),

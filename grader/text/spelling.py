@@ -16,6 +16,7 @@ from grader.text.words import FUNCTION_WORDS, Word, is_ordinary, stem
 _SHORTEST = 4
 _TECHNICAL_BELOW = 3.5
 """On the Zipf scale, where 3 is once in a million words. Terms this rare have neighbours that no dictionary lists."""
+_IN_USE = 2.0
 _MISSPELLING_GAP = 1.4
 """A word's misspellings are at least this much rarer on that scale; a rival term is about as common."""
 _AMERICAN = [
@@ -41,6 +42,10 @@ def frequency(word: str) -> int:
 def zipf(word: str) -> float:
     """Its frequency in English as people type it, terms, names and common misspellings included."""
     return zipf_frequency(word, "en")
+
+
+def is_real(word: str) -> bool:
+    return word.isalpha() and len(word) > 1 and (frequency(word) > 0 or zipf(word.lower()) >= _IN_USE)
 
 
 def is_technical(word: str) -> bool:

@@ -68,7 +68,7 @@ def is_foreign_question(question: str, statements: Sequence[str]) -> bool:
     return any(
         frequencies.get(word.text.lower(), 0) >= _FUNCTION_WORD and word.text.lower() not in FUNCTION_WORDS
         for word in asked
-        if language != "en"
+        if language != "en" and len(word.text) > 1  # "y" is a variable too
     )
 
 

@@ -56,7 +56,7 @@ def test_algorithm_1_on_the_papers_example():
     [
         ({"text": "A lookup takes O(log n) time.", "key_terms": ["lookup"]}, ["lookup"]),
         ({"text": "It is O(log n)."}, ["O(log n"]),
-        ({"text": "Cafe\u0301   owners’ tips", "key_terms": ["owners’ tips"]}, ["owners’ tips"]),
+        ({"text": "Cafe\u0301   owners tip well", "key_terms": ["owners tip"]}, ["owners tip"]),
     ],
 )
 def test_key_terms_are_the_teachers_own_or_whole_formulae(trained_grader, point, terms):

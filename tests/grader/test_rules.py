@@ -67,8 +67,10 @@ def test_the_near_misses_suite_meets_its_floors(trained_grader):
     assert not [answer.text for answer, _ in wrong if answer.kind == "misspelling"]
 
 
-def test_blanked_feedback_sent_back_earns_nothing(trained_grader, ice):
-    assert scores(trained_grader, ice, ["Ice is than water. hold the in an open."]) == [0]
+def test_blanked_feedback_sent_back_earns_nothing_and_nor_does_junk(trained_grader, ice):
+    assert (
+        scores(trained_grader, ice, ["Ice is than water. hold the in an open.", "ice", "asdf qwer", "=1+1"]) == [0] * 4
+    )
 
 
 def test_a_mended_technical_term_is_credited_but_flagged_if_it_may_be_another(trained_grader):
@@ -93,7 +95,7 @@ def test_a_class_that_answers_in_another_language_is_treated_alike(trained_grade
         ({"text": "It falls 20 m.", "tolerance": 0.5}, "It falls 20.4 m.", "It falls 20.6 m."),
         (
             {"text": "The enzyme stops working.", "rejected": ["The enzyme is killed."]},
-            "It stops working.",
+            "Then the enzyme stops working.",
             "The enzyme is killed and stops working.",
         ),
     ],

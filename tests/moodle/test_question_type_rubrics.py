@@ -57,9 +57,9 @@ def test_each_rule_changes_the_mark(new_quiz):
 
 
 def test_a_point_that_is_nearly_made_says_so_and_earns_half(new_quiz, student):
-    point = "Photosynthesis produces glucose and oxygen."
-    quiz = new_quiz({"answer[0]": point, "point[0]": point}, "What are the products of photosynthesis?")
-    attempt = quiz.submit(student, "It makes glucose.")
+    point = "Velocity is speed in a given direction."
+    quiz = new_quiz({"answer[0]": point, "point[0]": point}, "What is velocity?")
+    attempt = quiz.submit(student, "How fast something moves.")
     assert attempt.mark == 0.5
     expect(attempt.question.locator("li.partly")).to_contain_text("Nearly")
 
