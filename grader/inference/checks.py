@@ -159,7 +159,7 @@ def _quantities(statement: Statement, figures: Comparison) -> Finding:
 
 
 def _formulae(statement: Statement, reading: Reading) -> Finding:
-    if any(given.states(wanted) for wanted in statement.formulae for given in reading.formulae):
+    if reading.states_formula(statement):
         return Finding.NONE
     rivals = [given for wanted in statement.formulae for given in reading.formulae if given.rivals(wanted)]
     if not rivals:

@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -15,7 +16,7 @@ from grader.text.figures import Comparison, Figures
 from grader.text.formulae import Formula, find_formulae
 from grader.text.normalization import Normalized, normalize, normalize_answer
 from grader.text.spelling import Speller
-from grader.text.words import Rewording, Word, content_stems, reworded, sentences, split_words
+from grader.text.words import Rewording, Word, content_stems, plain, reworded, sentences, split_words
 
 LONGEST_SENTENCE = 20
 """Inside-outside is cubic in a sentence's length, so longer ones are parsed in parts."""
@@ -69,6 +70,13 @@ class Reading:
     item: Item
     abridged: bool
     """`words` and `item` leave some of it out."""
+
+    @cached_property
+    def plain_text(self) -> str:
+        return plain(self.text.text)
+
+    def states_formula(self, statement: Statement) -> bool:
+        return any(given.states(wanted) for wanted in statement.formulae for given in self.formulae)
 
 
 class Featurizer:

@@ -112,23 +112,23 @@ class Pipeline:
         if len(typed) > MAX_ANSWER_CHARS:
             return "too_long"
         reading = self._featurizer.read(self._featurizer.normalize(typed))
-        if plain(reading.text.text) in self._marked:
+        if reading.plain_text in self._marked:
             return reading
         if self._foreign and reading.text.text:
             return "language"
         reason = unsupported_reason(
             reading.text.text, reading.typed_words if reading.abridged else reading.words, self._featurizer.speller
         )
-        wanted = [formula for statement in self._featurizer.statements for formula in statement.formulae]
-        if reason == "formula" and any(given.states(formula) for formula in wanted for given in reading.formulae):
+        if reason == "formula" and any(map(reading.states_formula, self._featurizer.statements)):
             reason = None
         return reason or reading
 
     def _judged(self, readings: Sequence[Reading]) -> list[Judged]:
         answers = self._judge.judge(readings)
-        for answer in answers if self._correction else ():
-            for verdict, logits in zip(answer.verdicts, self._correction.correct(_features(answer)), strict=True):  # type: ignore[union-attr]
-                verdict.logits = logits
+        if self._correction:
+            for answer in answers:
+                for verdict, logits in zip(answer.verdicts, self._correction.correct(_features(answer)), strict=True):
+                    verdict.logits = logits
         self._judge.enforce(answers)
         return answers
 
@@ -148,7 +148,7 @@ class Pipeline:
     def _decide(self, answer: Judged) -> Decision:
         text = answer.reading.text.text
         logits, flags = torch.stack([verdict.logits for verdict in answer.verdicts]), answer.output.flags[0]
-        mark = self._marked.get(plain(text))
+        mark = self._marked.get(answer.reading.plain_text)
         if mark or not split_words(text):
             flags = torch.full_like(flags, -CERTAIN)
             flags[NON_DOMAIN] = not mark or mark.labels == ("non_domain",)
@@ -158,7 +158,7 @@ class Pipeline:
 
     def _review_reason(self, answer: Judged, decision: Decision, wrong_ideas: list[int]) -> ReviewReason | None:
         reading = answer.reading
-        if plain(reading.text.text) in self._marked or not split_words(reading.text.text):
+        if reading.plain_text in self._marked or not split_words(reading.text.text):
             return None
         if wrong_ideas and decision.score == 1:
             return "extra_claim"

@@ -5,7 +5,7 @@ their own, so that listing them moves no other point.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import torch
@@ -70,7 +70,7 @@ class Verdict:
 class Judged:
     reading: Reading
     output: Output
-    verdicts: list[Verdict] = field(default_factory=list)
+    verdicts: list[Verdict]
 
 
 class Pass:
@@ -245,11 +245,15 @@ class PointJudge:
                 made.append(
                     (verdict, verdict.words[int(verdict.evidence.argmax()) if mention is None else mention].start)
                 )
-                named += made[-1:] * (mention is not None)
-        reworded = may_reorder(answer.reading)
-        for verdict in [verdict for verdict, _ in made] if reworded else _misplaced(made):
+                if mention is not None:
+                    named.append(made[-1])
+        if may_reorder(answer.reading):
+            for verdict, _ in made:
+                verdict.disputed = True
+            return
+        for verdict in _misplaced(made):
             verdict.disputed = True
-        for verdict in () if reworded else _misplaced(named):
+        for verdict in _misplaced(named):
             verdict.settle(CONTRADICTED if rubric.ordered else MISSING, disputed=not self._order_is_stated)
 
 

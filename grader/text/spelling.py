@@ -16,7 +16,8 @@ from grader.text.words import FUNCTION_WORDS, Word, is_ordinary, stem
 _SHORTEST = 4
 _TECHNICAL_BELOW = 3.5
 """On the Zipf scale, where 3 is once in a million words. Terms this rare have neighbours that no dictionary lists."""
-_IN_USE = 2.0
+USED_IN_ENGLISH = 2.0
+"""On that scale. It takes in "laissez faire" and "in vitro", which dictionaries leave out."""
 _MISSPELLING_GAP = 1.4
 """A word's misspellings are at least this much rarer on that scale; a rival term is about as common."""
 _AMERICAN = [
@@ -45,7 +46,7 @@ def zipf(word: str) -> float:
 
 
 def is_real(word: str) -> bool:
-    return word.isalpha() and len(word) > 1 and (frequency(word) > 0 or zipf(word.lower()) >= _IN_USE)
+    return word.isalpha() and len(word) > 1 and (frequency(word) > 0 or zipf(word.lower()) >= USED_IN_ENGLISH)
 
 
 def is_technical(word: str) -> bool:

@@ -7,7 +7,7 @@ from wordfreq import available_languages, get_frequency_dict
 
 from grader.schema import ReviewReason
 from grader.text.normalization import normalize
-from grader.text.spelling import Speller, zipf
+from grader.text.spelling import USED_IN_ENGLISH, Speller, zipf
 from grader.text.words import FUNCTION_WORDS, Word, split_words
 
 # Statements and blocks. A name such as len() or an operator such as == is no sign: prose about code has those.
@@ -21,8 +21,6 @@ _WORDS_A_STATEMENT = 6
 _OPERATOR = re.compile(r"[=+*/^√∫∑∂×÷≤≥\\]|(?<=[\d)])\s?-\s?(?=[\w(])")
 # Plain working ("v = d/t = 20/4 = 5 m/s") can be judged by its result.
 _WORKING = re.compile(r"(?!.*[a-zA-Z)]\^.*=)[^√∫∑∂\\]*=\s?[-£$€]?\d[^\s=a-z]*(?:\s[^=]*)?")
-_USED_IN_ENGLISH = 2.0
-"""On the Zipf scale. It takes in "laissez faire" and "in vitro", which dictionaries leave out."""
 _FUNCTION_WORD = 0.003
 """Only words such as "de" and "ist" make up this share of a language."""
 _ONLY_ENGLISH = {word for word in FUNCTION_WORDS if len(word) > 2} - {"also", "was", "has", "her", "will", "are", "for"}
@@ -47,7 +45,7 @@ def unsupported_reason(text: str, words: Sequence[Word], speller: Speller) -> Re
 def is_unfamiliar(words: Sequence[Word], speller: Speller) -> bool:
     """Too short to tell its language, and half in words that the network can hardly have read."""
     spelt = [word for word in words if word.text.isalpha() and len(word.text) > 3]
-    unknown = sum(not speller.knows(word) and zipf(word.text) < _USED_IN_ENGLISH + 1 for word in spelt)
+    unknown = sum(not speller.knows(word) and zipf(word.text) < USED_IN_ENGLISH + 1 for word in spelt)
     return len(spelt) > 1 and unknown * 2 > len(spelt)
 
 
@@ -83,7 +81,7 @@ def _is_foreign(words: Sequence[Word], speller: Speller) -> bool:
     other_script = sum(letter > "\u024f" for word in unknown for letter in word)
     if other_script > 1 and other_script * 3 > letters:
         return True
-    borrowed = len(spelt) <= 4 and all(zipf(word) >= _USED_IN_ENGLISH for word in unknown)
+    borrowed = len(spelt) <= 4 and all(zipf(word) >= USED_IN_ENGLISH for word in unknown)
     if len(unknown) < 2 or len(unknown) * 5 < len(spelt) or borrowed or _reads_as_english(spelt):
         return False
     ranking = _ranking(words)
