@@ -138,7 +138,7 @@ def idle(stack: ExitStack, data: Path) -> None:
         for question in hall.quiz.questions:
             text = next(hall.texts[question.id])
             time.sleep(0.15)
-            own = seconds(model.grade, question.current.rubric, [text])
+            own = seconds(model.grade, question.current.spec, [text])
             waits.append(asyncio.run(hall.answer(tab, question.id, text, 0.05)))
             extras.append(waits[-1] - own)
     # The first student's answers make the worker read each question, and the web process compile its pages.

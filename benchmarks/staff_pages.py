@@ -17,22 +17,24 @@ from sqlalchemy import delete, insert, select, text
 
 import grader
 from benchmarks.timing import in_letters, report
+from lti_tool.attempts import ledger
 from lti_tool.demo.sample import QUIZ
 from lti_tool.demo.simulated import ANSWERS
-from lti_tool.rules import chores, ledger
-from lti_tool.rules.marking import Model, columns_for
+from lti_tool.grading.marking import columns_for
+from lti_tool.grading.model import LazyGrader
+from lti_tool.jobs import background
 from lti_tool.server import Server
 from lti_tool.settings import Settings
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link, Membership, Person
 from lti_tool.tables.passback import Cell, Delivery
-from lti_tool.tables.quizzes import Attempt, MarkedAnswer, Progress, Quiz
-from lti_tool.tables.teaching import Chore, Regraded
-from lti_tool.tasks.workers import Workers
+from lti_tool.tables.quizzes import Attempt, LabelledAnswer, Progress, Quiz
+from lti_tool.tables.teaching import BackgroundJob, Regraded
+from lti_tool.workers import Workers
 from tests.campus import Campus
+from tests.classroom import Classroom, decision
 from tests.lms import running_lms
 from tests.services import eventually, running_postgres
-from tests.staff.classroom import Classroom, decision
 
 QUESTIONS, TRIES, RUNS = 10, 3, 7
 UNSURE = 0.15
@@ -48,7 +50,7 @@ def columns(row):
 def patterns(db, link, question, levels, model, random):
     """Rows as Keymark itself writes them, to be copied for many students."""
     texts = [text for level in levels for text in level]
-    results = dict(zip(texts, model.grade(question.current.rubric, texts), strict=True))
+    results = dict(zip(texts, model.grade(question.current.spec, texts), strict=True))
     for _ in range(PATTERNS):
         progress = Progress(link_id=link.id, person_id=db.scalar(select(Person.id).limit(1)), question=question)
         for number, level in enumerate(levels[:TRIES], 1):
@@ -103,12 +105,12 @@ def fill(room, students, model):
             | {"taught": number % 3 > 0}
             for number in range(grader.MAX_EXAMPLES)
         ]
-        add_rows(db, MarkedAnswer, examples)
-        chore = chores.add(db, "regrade", quiz.id, first.current.id)
-        chore.state = "done"
+        add_rows(db, LabelledAnswer, examples)
+        job = background.add(db, "regrade", quiz.id, first.current.id)
+        job.state = "done"
         marks = db.execute(select(Progress.id, Progress.score).filter_by(question_id=first.id))
         changes = [{"progress_id": each, "before": score, "after": 0.9, "results": {}} for each, score in marks]
-        add_rows(db, Regraded, [row | {"chore_id": chore.id} for row in changes])
+        add_rows(db, Regraded, [row | {"job_id": job.id} for row in changes])
         if db.get_bind().dialect.name == "postgresql":
             db.execute(text("ANALYZE"))  # As autovacuum would have by now.
     return people
@@ -177,16 +179,16 @@ def marking_times(room, answers):
 
 def regrade(room, answers=20):
     def finish():
-        eventually(lambda: time.sleep(0.5) or not room.campus.rows(Chore, state="running"), 3600)
+        eventually(lambda: time.sleep(0.5) or not room.campus.rows(BackgroundJob, state="running"), 3600)
 
     with room.campus.runtime.transaction() as db:
-        db.execute(delete(Chore))  # Those that timing the saves left behind.
+        db.execute(delete(BackgroundJob))  # Those that timing the saves left behind.
     marking_times(room, 1)
     yield "Marking, before the regrade", marking_times(room, answers)
     path, started = f"/regrade/{room.question.id}", time.perf_counter()
     room.teacher.post(path, action="preview")
     yield "Marking, during the preview", marking_times(room, answers)
-    assert room.campus.rows(Chore, state="running"), "the preview ended too soon to measure; use more students"
+    assert room.campus.rows(BackgroundJob, state="running"), "the preview ended too soon to measure; use more students"
     finish()
     yield "The preview", {"seconds": round(time.perf_counter() - started)}
     started = time.perf_counter()
@@ -208,7 +210,7 @@ def main(students, postgresql, with_regrade):
         runtime = stack.enter_context(Server(settings, port=0, workers=False)).runtime
         rubrics = [QUIZ.questions[number % len(QUIZ.questions)].rubric for number in range(QUESTIONS)]
         room = Classroom(Campus(runtime, stack.enter_context(running_lms())), rubrics)
-        for row, figures in pages(room, fill(room, students, runtime.part(Model).get())):
+        for row, figures in pages(room, fill(room, students, runtime.singleton(LazyGrader).get())):
             report(row, **figures)
         if with_regrade:
             stack.enter_context(Workers(runtime, ["grading"]))

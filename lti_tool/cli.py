@@ -16,7 +16,7 @@ from lti_tool.errors import Refused
 if TYPE_CHECKING:
     from sqlalchemy.orm import Session
 
-    from lti_tool.importers.reading import Reader
+    from lti_tool.authoring.importers.reading import Reader
     from lti_tool.runtime import Runtime
     from lti_tool.settings import Settings
 
@@ -55,7 +55,7 @@ def main(ctx: click.Context) -> None:
 
 
 def _bank_records(file: Path, read: "Reader") -> Iterator[dict[str, Any]] | None:
-    from lti_tool.importers import banks, question_files
+    from lti_tool.authoring.importers import banks, question_files
 
     return question_files.records(file, read, _report) if banks.is_bank(file.name) else None
 
@@ -75,7 +75,7 @@ def _report(note: str) -> None:
 def questions(file: Path, model_dir: Path | None) -> None:
     """Print each question in FILE, a question bank or JSON Lines, with the rubric that it would be marked by."""
     import grader
-    from lti_tool.importers import question_files
+    from lti_tool.authoring.importers import question_files
 
     model = cache(lambda: grader.Grader.load(model_dir))
     try:
@@ -120,7 +120,7 @@ def _audited(action: str, detail: str = "") -> Iterator[tuple["Runtime", "Sessio
 @click.option("--port", default=8000, show_default=True, type=click.IntRange(0, 65535))
 def serve(host: str, port: int) -> None:
     """Run the web server, and the workers too unless a broker is set."""
-    from lti_tool.rules import admin
+    from lti_tool.admin import accounts
     from lti_tool.server import Server
 
     start_logging()
@@ -130,7 +130,7 @@ def serve(host: str, port: int) -> None:
     if not settings.embedded:
         click.echo("A broker is set, so marking and passback need `keymark worker`.")
     with server.runtime.transaction() as db:
-        if admin.account(db) is None:
+        if accounts.account(db) is None:
             click.echo(f"To use {server.url}/admin, set a password with `keymark admin-password`.")
     server.wait()
 
@@ -143,7 +143,7 @@ def worker(queues: tuple[str, ...]) -> None:
     """Mark answers and send scores to the LMS, in a split deployment."""
     from lti_tool.runtime import Runtime
     from lti_tool.server import wait_for_signal
-    from lti_tool.tasks.workers import Workers
+    from lti_tool.workers import Workers
 
     start_logging()
     settings = read_settings()
@@ -160,10 +160,10 @@ def worker(queues: tuple[str, ...]) -> None:
 @click.password_option(help="Asked for if left out, which keeps it out of the shell's history.")
 def admin_password(password: str) -> None:
     """Set the password for /admin, and sign everyone out of it."""
-    from lti_tool.rules import admin
+    from lti_tool.admin import accounts
 
     with _audited("Set the admin password") as (_, db):
-        admin.set_password(db, password)
+        accounts.set_password(db, password)
     click.echo("The admin password is set.")
 
 
@@ -224,7 +224,7 @@ def platform() -> None:
 @click.option("--token-audience", default="", help="Only if the LMS wants one other than its token URL.")
 def add_platform(**fields: Any) -> None:
     """Register an LMS, or add a deployment to one."""
-    from lti_tool.rules import platforms
+    from lti_tool.launch import platforms
 
     details = platforms.Details.read(fields)
     with _audited("Add a platform", details.summary) as (_, db):
@@ -235,7 +235,7 @@ def add_platform(**fields: Any) -> None:
 @platform.command("invite")
 def invite_platform() -> None:
     """Print a one-time link for dynamic registration."""
-    from lti_tool.rules import platforms
+    from lti_tool.launch import platforms
 
     with _audited("Invite a platform") as (runtime, db):
         token = platforms.invite(db)

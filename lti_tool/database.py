@@ -185,7 +185,7 @@ def lock(db: Session, row: Row) -> Row:
     table = type(row)
     db.flush()
     if db.get_bind().dialect.name == "sqlite":
-        changed(db, update(table).where(table.id == row.id).values(id=table.id))
+        execute_rowcount(db, update(table).where(table.id == row.id).values(id=table.id))
     db.refresh(row, with_for_update={"key_share": True, "of": table})
     return row
 
@@ -206,11 +206,11 @@ def _create(db: Session, table: type[Row], key: dict[str, object]) -> int:
     return made or db.scalars(select(table.id).filter_by(**key)).one()
 
 
-def changed(db: Session, statement: Update | Delete) -> int:
+def execute_rowcount(db: Session, statement: Update | Delete) -> int:
     """Run an update or delete and count its rows: a claim succeeded if its conditional update changed one."""
     return cast(CursorResult, db.execute(statement, execution_options={"synchronize_session": False})).rowcount
 
 
 def wake(db: Session, job: str) -> None:
-    """Wake a worker for `job` (a name in `tasks.jobs.JOBS`) once this transaction has committed."""
+    """Wake a worker for `job` (a name in `workers.JOBS`) once this transaction has committed."""
     db.info.setdefault("wake", set()).add(job)

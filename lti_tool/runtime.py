@@ -1,4 +1,4 @@
-"""Everything one running Keymark holds: settings, database, keys, the queue, and its clients."""
+"""Everything one running Keymark holds: settings, database, keys, the broker, and its clients."""
 
 import secrets
 import threading
@@ -11,14 +11,14 @@ from sqlalchemy import event
 from sqlalchemy.orm import Session, sessionmaker
 
 from lti_tool import database
+from lti_tool.broker import Broker
 from lti_tool.lti.http import Http
 from lti_tool.lti.key_sets import KeySets
 from lti_tool.lti.keys import Keyring
 from lti_tool.lti.services import Services
 from lti_tool.settings import Settings
-from lti_tool.tasks.queue import Queue
 
-Part = TypeVar("Part")
+T = TypeVar("T")
 
 
 class Runtime:
@@ -34,36 +34,36 @@ class Runtime:
             self.secret = installation_secret(settings)
             database.migrate(self.engine, settings.data_dir)
         self.sessions = sessionmaker(self.engine, expire_on_commit=False)
-        self.queue = Queue(settings)
+        self.broker = Broker(settings)
         event.listen(self.sessions, "after_commit", self._send_wake_ups)
 
         self.keyring = Keyring(self.sessions, self.secret)
         self.http = Http(settings.lms_timeout_seconds)
         self.key_sets = KeySets(self.http)
         self.services = Services(self.http, self.keyring)
-        self._parts: dict[Callable, Any] = {}
-        self._parts_lock = threading.RLock()
+        self._singletons: dict[Callable, Any] = {}
+        self._singletons_lock = threading.RLock()
 
     def transaction(self) -> AbstractContextManager[Session]:
         """A session that commits at the end of the `with` block, or rolls back on an error."""
         return self.sessions.begin()
 
-    def part(self, build: Callable[["Runtime"], Part]) -> Part:
+    def singleton(self, build: Callable[["Runtime"], T]) -> T:
         """The one `build(self)` of this process, for state that outlives a request or task, such as the model."""
-        with self._parts_lock:
-            if build not in self._parts:
-                self._parts[build] = build(self)
-            return self._parts[build]
+        with self._singletons_lock:
+            if build not in self._singletons:
+                self._singletons[build] = build(self)
+            return self._singletons[build]
 
     def close(self) -> None:
         self.stopping.set()
-        self.queue.close()
+        self.broker.close()
         self.http.close()
         self.engine.dispose()
 
     def _send_wake_ups(self, db: Session) -> None:
         for job in db.info.pop("wake", ()):
-            self.queue.wake(job)
+            self.broker.wake(job)
 
 
 def installation_secret(settings: Settings) -> str:

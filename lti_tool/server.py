@@ -9,12 +9,12 @@ from waitress import wasyncore
 from waitress.server import create_server
 
 from lti_tool.app import create_app
+from lti_tool.authoring.importers import MAX_BYTES
 from lti_tool.dispatcher import Dispatcher
 from lti_tool.errors import Refused
-from lti_tool.importers import MAX_BYTES
 from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
-from lti_tool.tasks.workers import Workers
+from lti_tool.workers import Workers
 
 
 class Server:

@@ -12,10 +12,14 @@ from sqlalchemy import select
 from werkzeug.security import generate_password_hash
 
 import grader
+from lti_tool import courses
+from lti_tool.admin import accounts
+from lti_tool.authoring import quizzes
+from lti_tool.authoring.quizzes import QuestionDraft, QuizDraft
 from lti_tool.demo.messages import Launch
+from lti_tool.grading import marking
+from lti_tool.launch import platforms
 from lti_tool.passback.dispatch import deliver_next
-from lti_tool.rules import admin, courses, marking, platforms, quizzes
-from lti_tool.rules.quizzes import QuestionDraft, QuizDraft
 from lti_tool.tables.base import Base
 from lti_tool.tables.courses import Person
 from lti_tool.tables.passback import Delivery
@@ -125,8 +129,8 @@ class Campus:
         return Visitor(client, re.match(r".*/s/[^/]+", landing)[0], landing)
 
     def admin(self):
-        with self.runtime.transaction() as db, patch.object(admin, "generate_password_hash", _quick_hash):
-            admin.set_password(db, PASSWORD)
+        with self.runtime.transaction() as db, patch.object(accounts, "generate_password_hash", _quick_hash):
+            accounts.set_password(db, PASSWORD)
         client = self.client()
         client.post(
             f"{self.url}/admin/login", data=csrf(client.get(f"{self.url}/admin/login")) | {"password": PASSWORD}

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from itertools import count
 
 import hypothesis
@@ -10,17 +10,21 @@ import pytest
 from sqlalchemy import delete
 
 import grader
+from lti_tool.attempts import standing
 from lti_tool.demo.signing import Signer
+from lti_tool.grading import runner
+from lti_tool.grading.model import LazyGrader
 from lti_tool.lti.key_sets import KeySets
 from lti_tool.lti.services import Services
-from lti_tool.rules.marking import Model
 from lti_tool.server import Server
 from lti_tool.settings import Settings
 from lti_tool.tables.base import Base
 from lti_tool.tables.platforms import SigningKey
-from lti_tool.views.access import Pace
+from lti_tool.views.access import RateLimiter
 from tests import services
 from tests.campus import Campus
+from tests.classroom import Classroom
+from tests.graded import Graded
 from tests.lms import running_lms
 
 
@@ -120,8 +124,8 @@ def server(_idle_server):
             if table is not SigningKey.__table__:
                 db.execute(delete(table))
     runtime.key_sets, runtime.services = KeySets(runtime.http), Services(runtime.http, runtime.keyring)
-    for part in (Model, Pace):
-        runtime.part(part).__init__(runtime)
+    for part in (LazyGrader, RateLimiter):
+        runtime.singleton(part).__init__(runtime)
     return _idle_server
 
 
@@ -158,3 +162,27 @@ def chromium():
     with sync_playwright() as playwright:
         path = services.program("chromium", "chromium-browser", "google-chrome")
         yield playwright.chromium.launch(executable_path=path, args=["--test-third-party-cookie-phaseout"])
+
+
+@pytest.fixture
+def graded():
+    return Graded
+
+
+@pytest.fixture(params=["moodle", "canvas"])
+def either(request, new_campus):
+    """A campus in each mode."""
+    return new_campus(request.param)
+
+
+@pytest.fixture
+def new_room(campus, shared_grader, monkeypatch):
+    """No answer is drawn for the random sample, so that the queue holds only what a test puts there."""
+    monkeypatch.setattr(standing, "SAMPLE_ONE_IN", 2**32)
+    monkeypatch.setattr(runner, "PAUSE_SECONDS", 0)
+    return partial(Classroom, campus)
+
+
+@pytest.fixture
+def room(new_room):
+    return new_room()

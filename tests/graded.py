@@ -4,7 +4,7 @@ import json
 
 from sqlalchemy import select
 
-from lti_tool.rules import attempts
+from lti_tool.attempts import submissions
 from lti_tool.tables.courses import Course, Link
 from lti_tool.tables.passback import Cell, Delivery
 from lti_tool.tables.quizzes import Question
@@ -26,7 +26,7 @@ class Graded:
     def queue(self, score):
         with self.campus.runtime.transaction() as db:
             question = db.scalars(select(Question).filter_by(quiz_id=self.link.quiz_id)).first()
-            attempts.override(db, db.get(Link, self.link.id), self.person_id, question, score and score / 100, "")
+            submissions.override(db, db.get(Link, self.link.id), self.person_id, question, score and score / 100, "")
         return self
 
     def send(self, score):

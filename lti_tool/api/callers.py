@@ -9,8 +9,8 @@ from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
 from lti_tool.errors import Refused
+from lti_tool.launch import platforms
 from lti_tool.lti.http import LmsError
-from lti_tool.rules import platforms
 from lti_tool.runtime import Runtime
 from lti_tool.tables.api import ApiKey
 from lti_tool.tables.base import digest, now

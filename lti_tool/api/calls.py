@@ -32,7 +32,7 @@ def check_rate(runtime: Runtime, db: Session, caller: Caller) -> None:
 
 def record(runtime: Runtime, call: ApiCall) -> None:
     if call.status in (401, 429):
-        logged_at = runtime.part(_Refusals).logged_at
+        logged_at = runtime.singleton(_Refusals).logged_at
         if time.monotonic() - logged_at.get(call.caller, float("-inf")) < REPEAT_SECONDS:
             return
         logged_at[call.caller] = time.monotonic()

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import BaseModel, Field, field_validator
 
 import grader
-from lti_tool.rules.standing import Reveal
-from lti_tool.tables.base import storable
+from lti_tool.attempts.standing import Reveal
+from lti_tool.tables.base import sanitize_text
 
 MAX_REQUEST_BYTES = 256_000
 
@@ -33,7 +33,7 @@ class GradeRequest(BaseModel):
     @field_validator("answer", mode="before")
     @classmethod
     def _as_the_page_would_save_it(cls, text: object) -> object:
-        return storable(text) if isinstance(text, str) else text
+        return sanitize_text(text) if isinstance(text, str) else text
 
     @property
     def levels(self) -> list[Reveal]:

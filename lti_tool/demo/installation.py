@@ -13,11 +13,12 @@ from werkzeug import Request, Response
 from werkzeug.exceptions import BadGateway, MisdirectedRequest
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
+from lti_tool.admin import accounts
 from lti_tool.demo.app import create_lms_app
 from lti_tool.demo.lms import Lms
 from lti_tool.demo.records import Tool
 from lti_tool.demo.sample import add_sample_course
-from lti_tool.rules import admin, platforms
+from lti_tool.launch import platforms
 from lti_tool.server import Server
 from lti_tool.settings import Settings
 from lti_tool.tables.platforms import Platform
@@ -50,7 +51,7 @@ class Demo:
             platform = known[CLIENT_ID] = known.get(CLIENT_ID) or platforms.add(db, self._details(tool, "Demo LMS"))
             for client_id in known.keys() & lms.records.tools.keys():  # A visitor may have registered it again.
                 platforms.edit(db, known[client_id], self._details(lms.move_tool(client_id, self.url)))
-            admin.set_password(db, self.password)
+            accounts.set_password(db, self.password)
             if not lms.records.courses:
                 add_sample_course(lms, tool, db, platform)
 

@@ -3,12 +3,13 @@
 from sqlalchemy.orm import Session
 
 from grader import Group, KeyPoint, Question, Reference
+from lti_tool import courses
+from lti_tool.authoring import quizzes
+from lti_tool.authoring.quizzes import QuestionDraft, QuizDraft
 from lti_tool.demo import simulated
 from lti_tool.demo.lms import Lms
 from lti_tool.demo.records import Tool
 from lti_tool.lti import deep_linking
-from lti_tool.rules import courses, quizzes
-from lti_tool.rules.quizzes import QuestionDraft, QuizDraft
 from lti_tool.tables.courses import Link
 from lti_tool.tables.platforms import Platform
 

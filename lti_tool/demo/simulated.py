@@ -6,13 +6,15 @@ from random import Random
 
 from sqlalchemy.orm import Session
 
+from lti_tool import courses
+from lti_tool.attempts import ledger
 from lti_tool.database import wake
 from lti_tool.demo import records
 from lti_tool.demo.lms import Lms
-from lti_tool.rules import bench, courses, ledger
+from lti_tool.grading import bench
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link, Visit
-from lti_tool.tables.quizzes import Attempt, MarkedAnswer, Progress, Quiz
+from lti_tool.tables.quizzes import Attempt, LabelledAnswer, Progress, Quiz
 
 STUDENTS = 24
 ABSENT = 3
@@ -98,5 +100,5 @@ def add_class(lms: Lms, course: records.Course, db: Session, link: Link, quiz: Q
     wake(db, "mark")
     # Their marks are model-labelled, so they fill the Test page but teach the grader nothing.
     ice, marks = quiz.questions[0], zip(chain(*ANSWERS[0]), ICE_MARKS, strict=True)
-    db.add_all(MarkedAnswer(question_id=ice.id, text=text, score=mark, taught=False) for text, mark in marks)
+    db.add_all(LabelledAnswer(question_id=ice.id, text=text, score=mark, taught=False) for text, mark in marks)
     bench.start(db, ice)

@@ -20,7 +20,7 @@ _TOKEN_VALUE = r"""(?:(?<=access_token)|(?<=registration_token))["'\s:=]+[^\s"'&
 
 
 @dataclass(frozen=True)
-class Reply:
+class LmsResponse:
     """`status` is None when none came; `reason` then says why."""
 
     status: int | None
@@ -64,7 +64,7 @@ class Reply:
 class LmsError(Exception):
     """A call that failed or whose reply made no sense. `step` names the call."""
 
-    def __init__(self, step: str, reply: Reply) -> None:
+    def __init__(self, step: str, reply: LmsResponse) -> None:
         super().__init__(f"{reply.status or 'No reply:'} {reply.summary}")
         self.step = step
         self.reply = reply
@@ -77,7 +77,7 @@ class Http:
         self._session.headers["User-Agent"] = f"Keymark/{version('keymark')}"  # Canvas refuses calls without one.
         self._session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))  # Registrations share hosts.
 
-    def call(self, step: str, method: str, url: str, token: str = "", **options: Any) -> Reply:
+    def call(self, step: str, method: str, url: str, token: str = "", **options: Any) -> LmsResponse:
         """A 2xx reply, or `LmsError`."""
         reply = self._send(method, url, token, **options)
         if not reply.ok:
@@ -89,7 +89,7 @@ class Http:
 
     def _send(
         self, method: str, url: str, token: str, headers: Mapping[str, str] | None = None, **options: Any
-    ) -> Reply:
+    ) -> LmsResponse:
         headers = {"Accept": "application/json", **(headers or {})}
         if token:
             headers["Authorization"] = f"Bearer {token}"
@@ -104,15 +104,15 @@ class Http:
                     if time.monotonic() > deadline:
                         raise requests.Timeout
                     if len(body) > MAX_REPLY_BYTES:
-                        return Reply(None, "The reply was too large.")
+                        return LmsResponse(None, "The reply was too large.")
                 next_url = response.links.get("next", {}).get("url")
-                return Reply(
+                return LmsResponse(
                     response.status_code, response.reason or "", bytes(body), response.headers, next_url, token
                 )
         except (requests.Timeout, urllib3.exceptions.TimeoutError):
-            return Reply(None, f"Timed out after {self._timeout:g} seconds.")
+            return LmsResponse(None, f"Timed out after {self._timeout:g} seconds.")
         except requests.exceptions.SSLError:
-            return Reply(None, "The LMS's TLS certificate could not be verified.")
+            return LmsResponse(None, "The LMS's TLS certificate could not be verified.")
         except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
             # Not the error's text, which quotes the URL: a registration's may hold a token.
-            return Reply(None, f"The connection failed ({type(error).__name__}).")
+            return LmsResponse(None, f"The connection failed ({type(error).__name__}).")

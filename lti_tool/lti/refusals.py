@@ -9,85 +9,85 @@ _AGAIN = "Go back to your course and open the activity again."
 _TELL = "Tell your teacher or LMS administrator, who can see the details in Keymark's list of refused launches."
 
 
-class Cause(NamedTuple):
+class RefusalCause(NamedTuple):
     what: str
     visitor: str
     admin: str
 
 
 CAUSES = {
-    "incomplete": Cause(
+    "incomplete": RefusalCause(
         "This address works only when an LMS sends you to it.",
         "Open the activity from your course.",
         "Usually a bookmark. Otherwise check the login and redirect URLs entered in the LMS.",
     ),
-    "old_version": Cause(
+    "old_version": RefusalCause(
         "This activity is set up with LTI 1.1, and Keymark needs LTI 1.3.",
         "Ask your teacher or LMS administrator to add Keymark as an LTI 1.3 tool.",
         "Remove the tool that has a consumer key and secret, and connect the LMS under Platforms.",
     ),
-    "unknown_platform": Cause(
+    "unknown_platform": RefusalCause(
         "This LMS is not connected to Keymark.",
         _TELL,
         "Connect it under Platforms, with exactly this issuer and client ID.",
     ),
-    "disabled": Cause("Keymark is switched off for this LMS.", _TELL, "Switch it on under Platforms."),
-    "state": Cause(
+    "disabled": RefusalCause("Keymark is switched off for this LMS.", _TELL, "Switch it on under Platforms."),
+    "state": RefusalCause(
         "This launch has expired or was already used.",
         _AGAIN,
         "Usually the Back button or a slow sign-in. Nothing to do unless it is frequent.",
     ),
-    "browser": Cause(
+    "browser": RefusalCause(
         "Keymark could not confirm that this launch began in your browser.",
         f"{_AGAIN} If it happens again, allow cookies for Keymark or open the activity in a new window.",
         "Check that KEYMARK_PUBLIC_URL is the https address that the LMS uses.",
     ),
-    "keys": Cause(
+    "keys": RefusalCause(
         "Keymark could not fetch your LMS's public keys.",
         f"Try again in a minute. If it still fails: {_TELL}",
         "Run the connection test under Platforms.",
     ),
-    "signature": Cause(
+    "signature": RefusalCause(
         "The launch's signature is not valid.", _TELL, "Check the platform's key set URL under Platforms."
     ),
-    "clock": Cause(
+    "clock": RefusalCause(
         "The launch is too old, or dated in the future.",
         _AGAIN,
         "If it is frequent, the clocks of the LMS and Keymark differ by over a minute.",
     ),
-    "audience": Cause(
+    "audience": RefusalCause(
         "The launch was meant for another tool, or came from another LMS.",
         _TELL,
         "Check the issuer and client ID against the LMS's.",
     ),
-    "nonce": Cause("The launch does not belong to this sign-in.", _AGAIN, "A replay, or a fault in the LMS."),
-    "deployment": Cause(
+    "nonce": RefusalCause("The launch does not belong to this sign-in.", _AGAIN, "A replay, or a fault in the LMS."),
+    "deployment": RefusalCause(
         "Keymark does not know this installation of it in your LMS.",
         _TELL,
         "The LMS's signature was good. If you expect this deployment, allow it.",
     ),
-    "message": Cause(
+    "message": RefusalCause(
         "The LMS sent a launch that is not valid LTI 1.3.",
         _TELL,
         "The detail names what is wrong. Check that the tool is set up as LTI 1.3 and that the user is signed in.",
     ),
-    "submission": Cause(
+    "submission": RefusalCause(
         "Keymark cannot find the activity that this submission belongs to.",
         "Open the assignment itself from your course.",
         "A submission opens an activity of its own course, and for a student only one that they have opened before.",
     ),
-    "not_enrolled": Cause(
+    "not_enrolled": RefusalCause(
         "You administer this LMS, but are not enrolled in this course.",
         "Add yourself to the course as a teacher, or act as one of its teachers, and open the activity again.",
         "Only course roles give rights, also for an administrator of the LMS.",
     ),
-    "no_role": Cause(
+    "no_role": RefusalCause(
         "You are neither a student nor a teacher in this course.",
         "If you should be, have your enrolment checked. If the course has concluded, your role ended with it: "
         "ask your LMS administrator to reopen the course or restore your enrolment.",
         "Only course roles give rights. Observers and guests have none, and in Canvas nor do concluded enrolments.",
     ),
-    "not_staff": Cause(
+    "not_staff": RefusalCause(
         "Only the course's teachers can add Keymark activities.",
         "If you teach this course, ask your LMS administrator to check your role in it.",
         "Only course roles give rights, also for an administrator of the LMS.",

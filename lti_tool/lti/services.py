@@ -14,14 +14,14 @@ from pydantic import AwareDatetime, Field, ValidationError, field_validator
 
 from lti_tool.lti import names, quirks
 from lti_tool.lti.claims import Id, Message, Url
-from lti_tool.lti.http import Http, LmsError, Reply
+from lti_tool.lti.http import Http, LmsError, LmsResponse
 from lti_tool.lti.keys import Keyring
 from lti_tool.tables.courses import Course
 from lti_tool.tables.platforms import Platform
 
 MAX_PAGES = 2000
 Item = TypeVar("Item", bound=Message)
-Pages = Iterator[tuple[Reply, list[Item]]]
+Pages = Iterator[tuple[LmsResponse, list[Item]]]
 
 
 class Token(Message):
@@ -30,7 +30,7 @@ class Token(Message):
     scope: str | None = None
 
 
-class Result(Message):
+class AgsResult(Message):
     user: Id = Field(alias="userId")
     points: float | None = Field(None, alias="resultScore")
     maximum: float = Field(1, alias="resultMaximum")
@@ -89,9 +89,9 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Reading:
-    result: Result
-    reply: Reply
+class ResultLookup:
+    result: AgsResult
+    reply: LmsResponse
     filtered: bool
     """False if the LMS ignored `user_id` and sent the class, as Sakai does."""
 
@@ -137,19 +137,19 @@ class Services:
         reply = self._http.call("token", "POST", platform.token_url, data=form)
         return _parse(Token, reply.json(), "token", replace(reply, body=b"with no usable access token"))
 
-    def result(self, course: Course, line_item_url: str, user: str) -> Reading:
+    def result(self, course: Course, line_item_url: str, user: str) -> ResultLookup:
         """One student's result, with no score if the gradebook has none."""
         found, filtered = None, True
         for reply, results in self._results(course, line_item_url, {"user_id": user}):  # noqa: B007
             filtered &= all(result.user == user for result in results)
             if found := next((result for result in results if result.user == user), None):
                 break
-        return Reading(found or Result.empty(user), reply, filtered)
+        return ResultLookup(found or AgsResult.empty(user), reply, filtered)
 
-    def results(self, course: Course, line_item_url: str) -> dict[str, Result]:
+    def results(self, course: Course, line_item_url: str) -> dict[str, AgsResult]:
         return {result.user: result for result in _all(self._results(course, line_item_url, _page_size(course)))}
 
-    def post_score(self, course: Course, line_item_url: str, score: Score, stamp: datetime) -> Reply:
+    def post_score(self, course: Course, line_item_url: str, score: Score, stamp: datetime) -> LmsResponse:
         body: dict[str, Any] = {
             "userId": score.user,
             "comment": score.comment,
@@ -187,9 +187,9 @@ class Services:
         kind = "application/vnd.ims.lti-nrps.v2.membershipcontainer+json"
         return _all(self._pages("roster", course, (names.ROSTER,), course.roster_url, kind, Member, {}, "members"))
 
-    def _results(self, course: Course, line_item_url: str, query: dict[str, str]) -> Pages[Result]:
+    def _results(self, course: Course, line_item_url: str, query: dict[str, str]) -> Pages[AgsResult]:
         url, kind = quirks.service_url(line_item_url, "results"), "application/vnd.ims.lis.v2.resultcontainer+json"
-        return self._pages("read", course, _grade_scopes(course), url, kind, Result, query)
+        return self._pages("read", course, _grade_scopes(course), url, kind, AgsResult, query)
 
     def _pages(
         self,
@@ -212,11 +212,15 @@ class Services:
             if not reply.next_url:
                 return
             if urlsplit(reply.next_url)[:2] != urlsplit(url)[:2]:
-                raise LmsError(step, Reply(reply.status, "The next page is on another host, which gets no token."))
+                raise LmsError(
+                    step, LmsResponse(reply.status, "The next page is on another host, which gets no token.")
+                )
             url, query = reply.next_url, {}
-        raise LmsError(step, Reply(200, f"The list has over {MAX_PAGES} pages."))
+        raise LmsError(step, LmsResponse(200, f"The list has over {MAX_PAGES} pages."))
 
-    def _call(self, step: str, course: Course, scopes: tuple[str, ...], method: str, url: str, **options: Any) -> Reply:
+    def _call(
+        self, step: str, course: Course, scopes: tuple[str, ...], method: str, url: str, **options: Any
+    ) -> LmsResponse:
         token = self._token(course, scopes)
         try:
             return self._http.call(step, method, url, token, **options)
@@ -245,7 +249,7 @@ def _page_size(course: Course) -> dict[str, str]:
     return {"limit": "100"} if quirks.is_canvas(course.platform) else {}
 
 
-def _parse(model: type[Item], data: Any, step: str, reply: Reply) -> Item:
+def _parse(model: type[Item], data: Any, step: str, reply: LmsResponse) -> Item:
     try:
         return model.model_validate(data)
     except ValidationError:

@@ -13,15 +13,16 @@ from sqlalchemy.orm import selectinload
 
 import grader
 from lti_tool import database
+from lti_tool.admin import accounts
+from lti_tool.broker import Broker
 from lti_tool.errors import Refused
+from lti_tool.grading.model import KNOWN_GOOD
+from lti_tool.launch import registration
 from lti_tool.lti.http import LmsError
 from lti_tool.operations import heartbeats
-from lti_tool.rules import admin, connecting
-from lti_tool.rules.marking import KNOWN_GOOD
 from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
 from lti_tool.tables.platforms import Platform
-from lti_tool.tasks.queue import Queue
 
 LOW_DISK_BYTES = 1e9
 _RIGHT, _WRONG = "Ice is less dense than water.", "I had toast for breakfast."
@@ -62,7 +63,7 @@ def _broker(settings: Settings) -> Finding:
     if settings.embedded:
         return Finding("ok", "broker", "None is set, so `keymark serve` runs the workers.")
     try:
-        with closing(Queue(settings)) as queue:
+        with closing(Broker(settings)) as queue:
             queue.connect()
     except BrokerError as error:
         return Finding("FAILED", "broker", f"Cannot reach KEYMARK_BROKER_URL: {error}")
@@ -84,7 +85,7 @@ def _installation(runtime: Runtime) -> Iterator[Finding]:
     free = shutil.disk_usage(folder).free
     yield Finding("ok" if free > LOW_DISK_BYTES else "warning", "disk", f"{free / 1e9:.1f} GB is free in {folder}.")
     with runtime.sessions() as db:
-        if admin.account(db) is None:
+        if accounts.account(db) is None:
             yield Finding("warning", "admin", "Nobody can sign in to /admin. Run `keymark admin-password`.")
         for queue, alive in heartbeats.alive(db).items():
             if alive:
@@ -109,7 +110,7 @@ def _platforms(runtime: Runtime) -> Iterator[Finding]:
     if not platforms:
         yield Finding("warning", "LMS", "None is connected. Run `keymark platform invite`.")
     for platform in platforms:
-        for check in connecting.check_connection(runtime, platform):
+        for check in registration.check_connection(runtime, platform):
             text = f"{platform.name}: {check.finding} {check.remedy} {check.reply}"
             yield Finding("ok" if check.passed else "FAILED", "LMS", text.strip())
 

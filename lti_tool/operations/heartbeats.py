@@ -5,19 +5,19 @@ from datetime import timedelta
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from lti_tool.broker import QUEUES
 from lti_tool.database import get_or_create
-from lti_tool.rules.marking import Model
+from lti_tool.grading.model import LazyGrader
 from lti_tool.runtime import Runtime
 from lti_tool.tables.admin import Heartbeat
 from lti_tool.tables.base import now
-from lti_tool.tasks.jobs import QUEUES
 
 EVERY = timedelta(seconds=10)
 SILENCE = timedelta(seconds=60)
 
 
 def grading(runtime: Runtime) -> None:
-    if runtime.part(Model).get():
+    if runtime.singleton(LazyGrader).get():
         _beat(runtime, "grading")
 
 

@@ -6,10 +6,10 @@ from datetime import timedelta
 
 from sqlalchemy import func, select, update
 
+from lti_tool.jobs import leases
 from lti_tool.lti import names
 from lti_tool.runtime import Runtime
 from lti_tool.tables.courses import Link
-from lti_tool.tasks import leases
 
 OWN_TAG = "keymark-embedded"
 

@@ -9,7 +9,7 @@ from sqlalchemy.orm import Session, contains_eager
 
 from lti_tool.errors import Refused
 from lti_tool.lti.http import LmsError
-from lti_tool.lti.services import Result, Services, may_read
+from lti_tool.lti.services import AgsResult, Services, may_read
 from lti_tool.passback import causes, ownership, pauses
 from lti_tool.tables.courses import Link, Person
 from lti_tool.tables.passback import Cell, Delivery
@@ -46,7 +46,7 @@ def compare(db: Session, services: Services, link: Link) -> tuple[int, list[Diff
     agreed, differences = 0, []
     for delivery in db.scalars(query):
         student = delivery.cell.person
-        result = results.pop(student.lms_id, None) or Result.empty(student.lms_id)
+        result = results.pop(student.lms_id, None) or AgsResult.empty(student.lms_id)
         if kind := _kind(delivery, result):
             differences.append(Difference(student.label, kind, result.score, delivery))
         else:
@@ -74,7 +74,7 @@ def _reading(link: Link) -> Iterator[None]:
         ) from error
 
 
-def _kind(delivery: Delivery, result: Result) -> str:
+def _kind(delivery: Delivery, result: AgsResult) -> str:
     cell = delivery.cell
     if ownership.shows_total(cell, result, delivery.score):
         return ""

@@ -6,14 +6,14 @@ from functools import partial
 
 from sqlalchemy import Select, func, select
 
+from lti_tool.jobs import leases
+from lti_tool.jobs.pools import KeyedThreadPool
 from lti_tool.passback import pauses
-from lti_tool.passback.courier import Courier, lease_duration
+from lti_tool.passback.sender import ScoreSender, lease_duration
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
 from lti_tool.tables.passback import Cell, Delivery, DeliveryTry
 from lti_tool.tables.platforms import Platform
-from lti_tool.tasks import leases
-from lti_tool.tasks.lanes import Lanes
 
 
 def deliver_due(runtime: Runtime) -> None:
@@ -22,7 +22,9 @@ def deliver_due(runtime: Runtime) -> None:
         waiting = db.execute(_due(select(Delivery.platform_id, func.count())).group_by(Delivery.platform_id)).all()
     for platform_id, count in waiting:
         for _ in range(min(count, limit)):
-            runtime.part(Lanes).open(("scores", platform_id), limit, partial(deliver_next, runtime, platform_id))
+            runtime.singleton(KeyedThreadPool).open(
+                ("scores", platform_id), limit, partial(deliver_next, runtime, platform_id)
+            )
 
 
 def deliver_next(runtime: Runtime, platform_id: int) -> bool:
@@ -32,8 +34,8 @@ def deliver_next(runtime: Runtime, platform_id: int) -> bool:
         oldest = db.execute(query.order_by(Delivery.due_at).limit(2 * runtime.settings.lms_connections)).all()
     if not oldest:
         return False
-    if courier := _claim(runtime, random.choice(oldest)):  # At random, so that lanes seldom reach for the same one.
-        courier.run()
+    if sender := _claim(runtime, random.choice(oldest)):  # At random, so that lanes seldom reach for the same one.
+        sender.run()
     return True
 
 
@@ -46,7 +48,7 @@ def _due(query: Select) -> Select:
     )
 
 
-def _claim(runtime: Runtime, candidate: Sequence[int]) -> Courier | None:
+def _claim(runtime: Runtime, candidate: Sequence[int]) -> ScoreSender | None:
     delivery_id, cell_id, lease = candidate
     duration = lease_duration(runtime)
     with runtime.transaction() as db:
@@ -54,4 +56,4 @@ def _claim(runtime: Runtime, candidate: Sequence[int]) -> Courier | None:
             return None
         entry = DeliveryTry(delivery_id=delivery_id, started_at=now(), cause="unfinished")
         db.add(entry)
-    return Courier(runtime, entry, lease + 1)
+    return ScoreSender(runtime, entry, lease + 1)

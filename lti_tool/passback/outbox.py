@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from lti_tool.database import changed, get_or_create, lock, wake
+from lti_tool import courses
+from lti_tool.database import execute_rowcount, get_or_create, lock, wake
 from lti_tool.errors import Refused
 from lti_tool.passback import ownership
 from lti_tool.passback.causes import CAUSES
-from lti_tool.rules import courses
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link, Membership
 from lti_tool.tables.passback import Cell, Delivery
@@ -84,7 +84,7 @@ def resend(db: Session, cell_ids: Sequence[int]) -> int:
     db.execute(in_order.with_for_update(key_share=True))
     wake(db, "deliver")
     again = update(Delivery).where(Delivery.cell_id.in_(cell_ids), Delivery.latest)
-    return changed(
+    return execute_rowcount(
         db, again.values(state="pending", cause="", failures=0, finished_at=None, queued_at=now(), due_at=now())
     )
 

@@ -7,21 +7,21 @@ they type next, until staff choose to send Keymark's.
 from datetime import datetime
 
 from lti_tool.lti import quirks
-from lti_tool.lti.services import Result
+from lti_tool.lti.services import AgsResult
 from lti_tool.tables.passback import Cell, Delivery
 
 
-def is_ours(cell: Cell, result: Result) -> bool:
+def is_ours(cell: Cell, result: AgsResult) -> bool:
     return _arrived(cell, result) is not None or (not cell.edited and shows_total(cell, result, cell.sent_score))
 
 
-def shows_total(cell: Cell, result: Result, score: float | None) -> bool:
+def shows_total(cell: Cell, result: AgsResult, score: float | None) -> bool:
     """Whether the gradebook shows `score`, or what the LMS was seen to make of it."""
     adjusted = cell.sent_score == score and cell.shown_score is not None
     return result.shows(score) or (adjusted and result.shows(cell.shown_score))
 
 
-def decided(cell: Cell, result: Result) -> str:
+def decided(cell: Cell, result: AgsResult) -> str:
     """What staff chose for this value: "keep", "replace" or nothing."""
     return cell.decision if result.shows(cell.decided_score) else ""
 
@@ -30,7 +30,7 @@ def may_hold_our_score(cell: Cell) -> bool:
     return any(score is not None for score in (cell.sent_score, *cell.unconfirmed))
 
 
-def judge(cell: Cell, delivery: Delivery, result: Result | None) -> str | None:
+def judge(cell: Cell, delivery: Delivery, result: AgsResult | None) -> str | None:
     """The cause that ends a try without a post, if there is one. Notes in `cell` what the gradebook turned out to hold.
 
     `result` is None where the LMS lets no tool read the gradebook.
@@ -56,7 +56,7 @@ def judge(cell: Cell, delivery: Delivery, result: Result | None) -> str | None:
     return "kept" if decided(cell, result) else "emptied" if result.score is None else "edited"
 
 
-def confirm(cell: Cell, delivery: Delivery, before: Result | None, after: Result | None, stamp: datetime) -> str:
+def confirm(cell: Cell, delivery: Delivery, before: AgsResult | None, after: AgsResult | None, stamp: datetime) -> str:
     """The LMS took a post. `after` is what it then showed, if it was read. Returns the try's cause."""
     cause = _effect(cell, delivery, before, after, stamp)
     _note_submission(cell)
@@ -83,7 +83,7 @@ def forget(cell: Cell) -> None:
     cell.unconfirmed, cell.submitted_at, cell.unconfirmed_submission = [], None, None
 
 
-def _effect(cell: Cell, delivery: Delivery, before: Result | None, after: Result | None, stamp: datetime) -> str:
+def _effect(cell: Cell, delivery: Delivery, before: AgsResult | None, after: AgsResult | None, stamp: datetime) -> str:
     platform = cell.link.course.platform
     if before is None:
         return "unread"
@@ -115,7 +115,7 @@ def _adjustment(cell: Cell) -> float:
     return 0.0 if cell.sent_score is None or cell.shown_score is None else cell.shown_score - cell.sent_score
 
 
-def _arrived(cell: Cell, result: Result) -> int | None:
+def _arrived(cell: Cell, result: AgsResult) -> int | None:
     """Which unconfirmed post the gradebook shows."""
     for index, score in reversed(list(enumerate(cell.unconfirmed))):
         if result.shows(score) or (score is not None and result.shows(score + _adjustment(cell))):

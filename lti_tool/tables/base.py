@@ -15,14 +15,14 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def storable(text: str) -> str:
+def sanitize_text(text: str) -> str:
     """Replace NUL and lone surrogates, one for one, so that offsets into the text still hold."""
     return _UNSTORABLE.sub("\ufffd", text)
 
 
 def digest(token: str) -> str:
     """What is stored in place of a token, so that a copy of the database lets nobody in."""
-    return hashlib.sha256(storable(token).encode()).hexdigest()
+    return hashlib.sha256(sanitize_text(token).encode()).hexdigest()
 
 
 class AnyText(TypeDecorator[str]):
@@ -30,7 +30,7 @@ class AnyText(TypeDecorator[str]):
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and storable(value)
+        return value and sanitize_text(value)
 
 
 class UtcTime(TypeDecorator[datetime]):
@@ -67,7 +67,7 @@ class Base(DeclarativeBase):
 
 
 class Queued(Base):
-    """A row that waits for a grading worker. `tasks.scheduling` hands it out."""
+    """A row that waits for a grading worker. `jobs.scheduling` hands it out."""
 
     __abstract__ = True
 
@@ -77,9 +77,9 @@ class Queued(Base):
     """Since the last work on it that succeeded."""
 
 
-def belongs_to(table: str, index: bool = True) -> MappedColumn[Any]:
+def belongs_to(table: str, index: bool = True, name: str | None = None) -> MappedColumn[Any]:
     """A foreign key whose row is deleted with its parent."""
-    return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), index=index)
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), index=index, name=name)
 
 
 def refers_to(table: str) -> MappedColumn[Any]:

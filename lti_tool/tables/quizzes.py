@@ -65,9 +65,9 @@ class Question(Base):
     versions: Mapped[list["QuestionVersion"]] = relationship(
         order_by="QuestionVersion.id", lazy="selectin", back_populates="question"
     )
-    examples: Mapped[list["MarkedAnswer"]] = relationship(
-        primaryjoin="and_(MarkedAnswer.question_id == Question.id, MarkedAnswer.taught)",
-        order_by="MarkedAnswer.id",
+    examples: Mapped[list["LabelledAnswer"]] = relationship(
+        primaryjoin="and_(LabelledAnswer.question_id == Question.id, LabelledAnswer.taught)",
+        order_by="LabelledAnswer.id",
         viewonly=True,
     )
 
@@ -88,7 +88,7 @@ class QuestionVersion(Base):
     content: Mapped[dict[str, Any]]
     """A `grader.Question` with no examples: those are students' words, kept where erasure finds them.
 
-    It changes only once, when `rules.readings` adds what its bare model answers were read as.
+    It changes only once, when `grading.readings` adds what its bare model answers were read as.
     """
     warnings: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
     created_at: Mapped[datetime] = mapped_column(default=now)
@@ -96,20 +96,20 @@ class QuestionVersion(Base):
     question: Mapped[Question] = relationship(back_populates="versions")
 
     @cached_property
-    def rubric(self) -> grader.Question:
+    def spec(self) -> grader.Question:
         return grader.Question.model_validate(self.content)
 
     @property
     def point_texts(self) -> set[str]:
-        return {point.text for rubric in self.rubric.rubrics for point in rubric.key_points}
+        return {point.text for rubric in self.spec.rubrics for point in rubric.key_points}
 
     @property
-    def taught_rubric(self) -> grader.Question:
+    def taught_spec(self) -> grader.Question:
         """What answers are marked with."""
-        return self.question.teach(self.rubric)
+        return self.question.teach(self.spec)
 
 
-class MarkedAnswer(Base):
+class LabelledAnswer(Base):
     """An answer that staff have marked, to teach the grader or to test it."""
 
     __tablename__ = "marked_answer"
@@ -149,7 +149,7 @@ class Progress(Base):
     draft: Mapped[str] = mapped_column(default="")
     draft_page: Mapped[str] = mapped_column(default="", server_default="")
     draft_serial: Mapped[int] = _counter()
-    """The `rules.drafts.Edit` that last wrote the draft."""
+    """The `attempts.autosave.Edit` that last wrote the draft."""
     revealed_at: Mapped[datetime | None]
     """The student was shown the model answer; from then on only staff can change the score."""
     extra_tries: Mapped[int] = _counter()
@@ -161,7 +161,7 @@ class Progress(Base):
     claimed_until: Mapped[datetime | None]
     """Until then the review queue gives it to nobody else."""
 
-    # A summary of the attempts, kept by `rules.ledger`, so that a page about the class reads no attempt.
+    # A summary of the attempts, kept by `attempts.ledger`, so that a page about the class reads no attempt.
     answers: Mapped[int] = _counter()
     score: Mapped[float | None]
     waiting: Mapped[bool] = mapped_column(default=False, server_default=false())

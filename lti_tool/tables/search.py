@@ -9,7 +9,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlalchemy.sql.functions import FunctionElement
 
-from lti_tool.tables.base import storable
+from lti_tool.tables.base import sanitize_text
 
 MAX_WORDS = 10
 _ACCENTS = "[\u0300-\u036f]"
@@ -42,7 +42,7 @@ def _in_postgresql(element: Folded, compiler: SQLCompiler, **options: Any) -> st
 
 
 def words(search: str) -> list[str]:
-    return (fold(storable(search)) or "").split()[:MAX_WORDS]
+    return (fold(sanitize_text(search)) or "").split()[:MAX_WORDS]
 
 
 def matches(search: str, *columns: ColumnElement[Any]) -> ColumnElement[bool]:

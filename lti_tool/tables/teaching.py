@@ -39,7 +39,7 @@ class Extension(Base):
     closes_at: Mapped[datetime | None]
 
 
-class Chore(Queued):
+class BackgroundJob(Queued):
     """Work that is too long for a request. It is done in small steps, each of which commits."""
 
     __tablename__ = "chore"
@@ -67,7 +67,7 @@ class Regraded(Base):
 
     __tablename__ = "regraded"
 
-    chore_id: Mapped[int] = belongs_to("chore")
+    job_id: Mapped[int] = belongs_to("chore", name="chore_id")
     progress_id: Mapped[int] = belongs_to("progress")
     before: Mapped[float | None]
     after: Mapped[float | None]

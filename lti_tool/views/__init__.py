@@ -8,7 +8,7 @@ MODULES = [
     "health",
     "lti",
     "tickets",
-    "placing",
+    "deep_linking",
     "student",
     "teacher",
     "gradebook",

@@ -17,7 +17,7 @@ from sqlalchemy.orm import Session
 from werkzeug.local import LocalProxy
 
 from lti_tool.errors import Refused
-from lti_tool.rules import launches
+from lti_tool.launch import launches
 from lti_tool.runtime import Runtime
 from lti_tool.tables.audit import AuditEntry
 from lti_tool.tables.courses import Launch, Link
@@ -80,7 +80,7 @@ def even_when_expired(view: View) -> View:
     return view
 
 
-class Pace:
+class RateLimiter:
     """The limit on each student's posts, in all their tabs. Each web process counts for itself."""
 
     def __init__(self, runtime: Runtime) -> None:
@@ -117,7 +117,11 @@ def launch_blueprint(name: str, *roles: str) -> Blueprint:
             raise Refused("This page is for the course's teachers.", 403)
         if request.method == "POST" and request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
             raise Refused("That form was sent from another site.", 403)
-        if request.method == "POST" and found.role == "student" and not runtime.part(Pace).allows(found.person_id):
+        if (
+            request.method == "POST"
+            and found.role == "student"
+            and not runtime.singleton(RateLimiter).allows(found.person_id)
+        ):
             raise Refused("That was too many requests, so this one was not saved. Wait a minute and try again.", 429)
         g.launch = found
         return None

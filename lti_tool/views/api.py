@@ -11,9 +11,10 @@ from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import RequestEntityTooLarge
 
 import grader
-from lti_tool.api import callers, calls, jobs, openapi, schema
+from lti_tool.api import callers, calls, openapi, schema
+from lti_tool.attempts import feedback
 from lti_tool.errors import Refused
-from lti_tool.rules import feedback
+from lti_tool.grading import rpc
 from lti_tool.tables.api import ApiCall
 from lti_tool.views.access import close_db, db, runtime
 
@@ -33,7 +34,7 @@ def description() -> dict[str, Any]:
 @blueprint.post("/grade")
 def grade() -> dict[str, Any]:
     asked = _admit(schema.GradeRequest)
-    question, marked = jobs.consult(runtime, g.caller.id, "grade", asked.question, asked.answer)
+    question, marked = rpc.call(runtime, g.caller.id, "grade", asked.question, asked.answer)
     result = grader.Result.model_validate(marked)
     g.detail = f"Rubric {result.rubric_version}, model {result.model_version}"
     show = get_template_attribute("_feedback.html", "show")
@@ -49,7 +50,7 @@ def key_points() -> dict[str, Any]:
     question = _admit(schema.KeyPointsRequest).question
     if not question.rubrics:
         first = question.model_copy(update={"references": question.references[:1]})
-        question = jobs.consult(runtime, g.caller.id, "propose", first).question
+        question = rpc.call(runtime, g.caller.id, "propose", first).question
     return schema.KeyPointsReply(**dict(question.rubrics[0])).model_dump(mode="json")
 
 

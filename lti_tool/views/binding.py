@@ -12,8 +12,8 @@ import hmac
 from flask import current_app, g, request
 from sqlalchemy.orm import Session
 
-from lti_tool.importers import MAX_BYTES
-from lti_tool.rules import launches
+from lti_tool.authoring.importers import MAX_BYTES
+from lti_tool.launch import launches
 from lti_tool.tables.base import digest
 from lti_tool.tables.courses import Launch
 from lti_tool.views import cookies

@@ -9,12 +9,13 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import ColumnElement, select
 
+from lti_tool.admin import privacy
 from lti_tool.database import Row
 from lti_tool.errors import Refused
 from lti_tool.lti.services import may_read
-from lti_tool.passback import compare, log, lookup, outbox, pauses
+from lti_tool.passback import compare, log, outbox, pauses
 from lti_tool.passback.causes import CAUSES
-from lti_tool.rules import privacy
+from lti_tool.review import lookup
 from lti_tool.tables.courses import Course, Link
 from lti_tool.tables.passback import Cell
 from lti_tool.tables.platforms import Platform

@@ -6,9 +6,9 @@ from urllib.parse import urlsplit
 from flask import Blueprint, Response, g, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lti_tool.lti import registration, validation
+from lti_tool.launch import launches, logins, registration
+from lti_tool.lti import dynamic_registration, validation
 from lti_tool.lti.refusals import CAUSES, LaunchRefused
-from lti_tool.rules import connecting, launches, logins
 from lti_tool.tables.platforms import Login
 from lti_tool.views import binding, cookies
 from lti_tool.views.access import db, public_url, runtime
@@ -74,7 +74,7 @@ def launch() -> ResponseReturnValue:
     claims = validation.validate(login, request.form["id_token"], runtime.key_sets)
 
     hours = runtime.settings.launch_hours
-    stored = None if cookie else launches.Stored(proof, _storage(login))
+    stored = None if cookie else launches.StoredProof(proof, _storage(login))
     opened = launches.open_launch(db, login.platform, claims, hours, stored)
     if opened is None:
         cause = "not_enrolled" if claims.administers_lms else "no_role"
@@ -94,13 +94,13 @@ def launch() -> ResponseReturnValue:
     return response
 
 
-def _first_page(opened: launches.Opened) -> str:
+def _first_page(opened: launches.OpenedLaunch) -> str:
     if opened.launch.deep_linking:
-        return url_for("placing.choose")
+        return url_for("deep_linking.choose")
     if opened.launch.role != "staff":
         return url_for("student.quiz")
     if opened.launch.link and opened.launch.link.quiz_id is None:
-        return url_for("placing.empty")
+        return url_for("deep_linking.empty")
     return url_for("teacher.student", person_id=opened.reviewed.id) if opened.reviewed else url_for("teacher.home")
 
 
@@ -129,7 +129,7 @@ def key_set() -> dict[str, Any]:
 
 @blueprint.get("/canvas.json")
 def canvas_key() -> dict[str, Any]:
-    return registration.canvas_key(public_url())
+    return dynamic_registration.canvas_key(public_url())
 
 
 @blueprint.get("/register")
@@ -138,5 +138,5 @@ def register() -> str:
         request.args.get(name, "") for name in ("invite", "openid_configuration", "registration_token")
     )
     return render_template(
-        "lti/registered.html", platform=connecting.register(runtime, public_url(), invitation, url, token)
+        "lti/registered.html", platform=registration.register(runtime, public_url(), invitation, url, token)
     )

@@ -21,7 +21,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from lti_tool.errors import Refused
-from lti_tool.tables.base import now, storable
+from lti_tool.tables.base import now, sanitize_text
 from lti_tool.tables.receipts import Receipt
 from lti_tool.views.access import db, from_script
 from lti_tool.views.formats import row_id
@@ -43,7 +43,7 @@ def done(message: str, next_url: str, secret: str = "") -> ResponseReturnValue:
 
     `secret` is something to show once, such as a new key. That page finds it in `outcome().secret`.
     """
-    result = Outcome(message=storable(message), next=next_url, secret=secret)
+    result = Outcome(message=sanitize_text(message), next=next_url, secret=secret)
     sealed = _cipher().encrypt(result.model_dump_json().encode()).decode()
     receipt = Receipt(
         request_digest=_request_digest() or secrets.token_hex(), sealed=sealed, expires_at=now() + RECEIPT_LIFE

@@ -9,9 +9,11 @@ from flask import abort, g, make_response, redirect, render_template, request, u
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
+from lti_tool.attempts import autosave, availability, feedback, submissions, totals
+from lti_tool.attempts.standing import Standing, standings
+from lti_tool.authoring import quizzes
 from lti_tool.errors import Refused
-from lti_tool.rules import attempts, drafts, feedback, marking, quizzes, times, totals
-from lti_tool.rules.standing import Standing, standings
+from lti_tool.grading import marking
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
 from lti_tool.tables.quizzes import Attempt, Question, Quiz
@@ -20,10 +22,10 @@ from lti_tool.views.formats import row_id
 
 blueprint = launch_blueprint("student", "student", "staff")
 
-LINGER_SECONDS = 1
+LONG_POLL_SECONDS = 1
 SLOW_SECONDS = 5
 """After this long the student is told that the answer is safe and will be marked later."""
-LINGER_BEHIND = 16
+LONG_POLL_BEHIND = 16
 """With more answers than this ahead, the mark will not come in time."""
 SHORT_ANSWER_SECONDS, LONG_ANSWER_SECONDS = 0.025, 0.25
 """About what two cores need for each."""
@@ -38,7 +40,7 @@ def quiz() -> str:
 @blueprint.get("/questions/<int:question_id>")
 def question(question_id: int) -> ResponseReturnValue:
     """Polled while an answer is being marked."""
-    return _updated(_question(question_id), linger=True)
+    return _updated(_question(question_id), long_poll=True)
 
 
 @blueprint.post("/questions/<int:question_id>/answer")
@@ -46,18 +48,18 @@ def question(question_id: int) -> ResponseReturnValue:
 def answer(question_id: int) -> ResponseReturnValue:
     found = _question(question_id)
     if launch.expired:
-        drafts.save(db, link(), launch.person_id, found, _text(), _edit())
+        autosave.save(db, link(), launch.person_id, found, _text(), _edit())
         db.commit()
         raise Refused(f"{EXPIRED} Your answer has not been sent, but it will be there waiting.", 401)
     with _refusals_on(found):
-        repeat = attempts.submit(db, link(), launch.person_id, found, _text(), _window(found.quiz), _seen(), _edit())
-    return _updated(found, linger=True, notice=repeat)
+        repeat = submissions.submit(db, link(), launch.person_id, found, _text(), _window(found.quiz), _seen(), _edit())
+    return _updated(found, long_poll=True, notice=repeat)
 
 
 @blueprint.post("/questions/<int:question_id>/draft")
 @even_when_expired
 def draft(question_id: int) -> dict[str, bool]:
-    saved = drafts.save(db, link(), launch.person_id, _question(question_id), _text(), _edit())
+    saved = autosave.save(db, link(), launch.person_id, _question(question_id), _text(), _edit())
     db.commit()
     return {"saved": saved}
 
@@ -66,7 +68,7 @@ def draft(question_id: int) -> dict[str, bool]:
 def reveal(question_id: int) -> ResponseReturnValue:
     found = _question(question_id)
     with _refusals_on(found):
-        attempts.show_model_answer(db, link(), launch.person_id, found, _window(found.quiz), _seen())
+        submissions.show_model_answer(db, link(), launch.person_id, found, _window(found.quiz), _seen())
     return _updated(found)
 
 
@@ -74,7 +76,7 @@ def reveal(question_id: int) -> ResponseReturnValue:
 def ask_for_review(question_id: int) -> ResponseReturnValue:
     found = _question(question_id)
     with _refusals_on(found):
-        attempts.ask_for_review(db, link(), launch.person_id, found, request.form.get("note", ""), _seen())
+        submissions.ask_for_review(db, link(), launch.person_id, found, request.form.get("note", ""), _seen())
     return _updated(found)
 
 
@@ -87,7 +89,7 @@ def _refusals_on(question: Question) -> Iterator[None]:
         db.rollback()
         if _text().strip():
             with suppress(Refused):  # Too long for a draft. The reply still holds it.
-                drafts.save(db, link(), launch.person_id, question, _text(), _edit())
+                autosave.save(db, link(), launch.person_id, question, _text(), _edit())
         if from_script():
             abort(make_response(_card(question) | {"error": str(refusal)}, refusal.status))
         notice = {"question_id": question.id, "message": str(refusal), "text": _text()}
@@ -104,23 +106,23 @@ def _question(question_id: int) -> Question:
     return found
 
 
-def _seen() -> attempts.Seen:
-    return attempts.Seen(request.form.get("seen_question"), request.form.get("seen_answers"))
+def _seen() -> submissions.PageState:
+    return submissions.PageState(request.form.get("seen_question"), request.form.get("seen_answers"))
 
 
-def _edit() -> drafts.Edit:
-    return drafts.Edit(request.form.get("page", "")[:64], request.form.get("serial", 0, type=row_id))
+def _edit() -> autosave.Edit:
+    return autosave.Edit(request.form.get("page", "")[:64], request.form.get("serial", 0, type=row_id))
 
 
 def _text() -> str:
-    return attempts.as_typed(request.form.get("text", ""))
+    return submissions.as_typed(request.form.get("text", ""))
 
 
-def _window(quiz: Quiz) -> times.Window:
+def _window(quiz: Quiz) -> availability.Window:
     """Staff may preview at any time."""
     if "window" not in g:
         student = launch.role == "student"
-        g.window = times.window_for(db, quiz, link().id, launch.person_id) if student else times.Window()
+        g.window = availability.window_for(db, quiz, link().id, launch.person_id) if student else availability.Window()
     return g.window
 
 
@@ -134,7 +136,7 @@ def _page(notice: dict | None = None) -> str:
         message = "Your teacher has not finished setting it up. Come back later, or let them know."
         return render_template("message.html", title="This activity has no questions yet.", message=message)
     questions = _standings(found)
-    attempts.note_shown(db, questions)
+    submissions.note_shown(db, questions)
     db.commit()
     return render_template(
         "student/quiz.html",
@@ -146,18 +148,18 @@ def _page(notice: dict | None = None) -> str:
     )
 
 
-def _updated(changed: Question, linger: bool = False, notice: str = "") -> ResponseReturnValue:
+def _updated(changed: Question, long_poll: bool = False, notice: str = "") -> ResponseReturnValue:
     if from_script():
-        return _card(changed, linger) | {"notice": notice}
+        return _card(changed, long_poll) | {"notice": notice}
     return redirect(url_for(".quiz", _anchor=f"question-{changed.id}"), 303)
 
 
-def _card(changed: Question, linger: bool = False) -> dict[str, str]:
+def _card(changed: Question, long_poll: bool = False) -> dict[str, str]:
     questions = _standings(changed.quiz)
     index = [each.question.id for each in questions].index(changed.id)
-    if linger and (last := questions[index].last) and last.state == "pending" and _linger(last):
+    if long_poll and (last := questions[index].last) and last.state == "pending" and _long_poll(last):
         questions = _standings(changed.quiz)
-    attempts.note_shown(db, [questions[index]])
+    submissions.note_shown(db, [questions[index]])
     db.commit()
     return {
         "question": render_template(
@@ -171,13 +173,13 @@ def _waiting_places(runtime: Runtime) -> threading.Semaphore:
     return threading.Semaphore(runtime.settings.web_threads // 4)
 
 
-def _linger(attempt: Attempt) -> bool:
+def _long_poll(attempt: Attempt) -> bool:
     """Wait a moment for the mark, to save a round trip. Only a quarter of the web threads ever do; the rest poll."""
-    places = runtime.part(_waiting_places)
-    if is_slow(attempt) or queue_ahead(attempt) > LINGER_BEHIND or not places.acquire(blocking=False):
+    places = runtime.singleton(_waiting_places)
+    if is_slow(attempt) or queue_ahead(attempt) > LONG_POLL_BEHIND or not places.acquire(blocking=False):
         return False
     try:
-        deadline = time.monotonic() + LINGER_SECONDS
+        deadline = time.monotonic() + LONG_POLL_SECONDS
         connection, state = db.connection(), select(Attempt.state).filter_by(id=attempt.id)
         while time.monotonic() < deadline:
             time.sleep(0.004)

@@ -1,7 +1,7 @@
 """Selling a page's ticket, in a launch with no cookie. See `binding.py`."""
 
 from lti_tool.errors import Refused
-from lti_tool.rules import launches
+from lti_tool.launch import launches
 from lti_tool.views import binding
 from lti_tool.views.access import db, even_when_expired, launch, launch_blueprint
 

@@ -3,7 +3,8 @@ import time
 
 import pytest
 
-from lti_tool.api import callers, calls, jobs
+from lti_tool.api import callers, calls
+from lti_tool.grading import rpc
 from tests.campus import HALF_RIGHT, ICE
 
 
@@ -28,8 +29,8 @@ class Api:
 @pytest.fixture
 def api(server):
     """The API with no grading worker."""
-    for part in (jobs._Stall, calls._Refusals):
-        server.runtime.part(part).__init__(server.runtime)
+    for part in (rpc._CircuitBreaker, calls._Refusals):
+        server.runtime.singleton(part).__init__(server.runtime)
     return Api(server)
 
 
@@ -40,7 +41,7 @@ def worker(server, shared_grader):
 
     def work():
         while not done.is_set():
-            jobs.mark_batch(server.runtime)
+            rpc.mark_batch(server.runtime)
             time.sleep(0.01)
 
     thread = threading.Thread(target=work)

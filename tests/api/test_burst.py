@@ -7,8 +7,8 @@ import pytest
 import requests
 
 from lti_tool import dispatcher
-from lti_tool.api import jobs
-from lti_tool.rules.marking import Model
+from lti_tool.grading import rpc
+from lti_tool.grading.model import LazyGrader
 from lti_tool.tables.api import ApiJob
 from tests.campus import HALF_RIGHT, ICE
 from tests.faults.stand_in import StandIn
@@ -22,10 +22,10 @@ QUEUED = 8
 def answer_all(api, monkeypatch):
     """Until it is called, no worker answers, and no call gives up."""
     monkeypatch.setattr(api.runtime.settings, "api_wait_seconds", 30)
-    monkeypatch.setattr(api.runtime.part(Model), "_grader", StandIn())
+    monkeypatch.setattr(api.runtime.singleton(LazyGrader), "_grader", StandIn())
 
     def work(calls):
-        eventually(lambda: not jobs.mark_batch(api.runtime) and all(call.done() for call in calls))
+        eventually(lambda: not rpc.mark_batch(api.runtime) and all(call.done() for call in calls))
         return [call.result() for call in calls]
 
     return work

@@ -5,7 +5,7 @@ import requests
 from playwright.sync_api import expect
 from sqlalchemy import update
 
-from lti_tool.rules import platforms
+from lti_tool.launch import platforms
 from lti_tool.server import Server
 from lti_tool.settings import Settings
 from lti_tool.tables.base import now

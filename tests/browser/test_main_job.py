@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from lti_tool.rules import admin
+from lti_tool.admin import accounts
 from tests.campus import ALL_RIGHT, HALF_RIGHT, ICE, PASSWORD
 from tests.services import eventually
 
@@ -45,7 +45,7 @@ def test_a_student_improves_an_answer_and_the_score_reaches_the_gradebook(deploy
     expect(teacher.locator(f"#cell-{lms.column_of(activity).id}-{student.id} .grade")).to_have_text("100")
 
     with campus.runtime.transaction() as db:
-        admin.set_password(db, PASSWORD)
+        accounts.set_password(db, PASSWORD)
     log = new_page(f"{campus.url}/admin")
     log.get_by_label("Password").fill(PASSWORD)
     log.get_by_role("button", name="Sign in").click()

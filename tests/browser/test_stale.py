@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from lti_tool.demo.messages import login_fields
 from tests.campus import HALF_RIGHT, WRONG
-from tests.staff.classroom import Classroom
+from tests.classroom import Classroom
 
 
 @pytest.fixture

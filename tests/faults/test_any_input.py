@@ -11,9 +11,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import grader
-from lti_tool.lti.http import LmsError, Reply
+from lti_tool.attempts import feedback
+from lti_tool.launch import registration
+from lti_tool.lti.http import LmsError, LmsResponse
 from lti_tool.passback import causes
-from lti_tool.rules import connecting, feedback
 from lti_tool.tables.quizzes import Attempt
 from tests.campus import HALF_RIGHT, ICE
 from tests.graded import Graded
@@ -86,11 +87,11 @@ def test_any_reply_from_an_lms_is_read_or_explained(campus, examples, monkeypatc
         st.text(max_size=12) | st.sampled_from(["²", "9" * 400, "Wed, 21 Oct 99999999999999999999 07:28:00 GMT"]),
     )
     def check(status, body, wait):
-        reply = Reply(status, "", body, {"Retry-After": wait})
+        reply = LmsResponse(status, "", body, {"Retry-After": wait})
         monkeypatch.setattr(runtime.http, "_send", lambda *_, **__: reply)
         assert causes.of(LmsError("read", reply)) in causes.CAUSES
         assert isinstance(reply.retry_after, float | None)
-        assert not connecting.check_connection(runtime, platform)[0].passed
+        assert not registration.check_connection(runtime, platform)[0].passed
         for read in (runtime.services.members, runtime.services.line_items):
             with suppress(LmsError):
                 assert isinstance(read(course), list)

@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 from redis import Redis
 
+from lti_tool import broker
 from lti_tool.app import create_app
 from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
-from lti_tool.tasks import queue
 from tests.campus import Campus
 from tests.graded import Graded
 from tests.lms import running_lms
@@ -40,7 +40,7 @@ def test_scores_are_sent_while_the_broker_is_down(deployment, redis):
 
 def test_wake_ups_work_again_once_it_is_back(deployment, redis, monkeypatch):
     student, worker = deployment
-    monkeypatch.setattr(queue, "REST_SECONDS", 0)
+    monkeypatch.setattr(broker, "REST_SECONDS", 0)
     with worker(sweep_seconds=600), Redis.from_url(redis.url) as client:
 
         def listening():

@@ -10,10 +10,10 @@ from contextlib import ExitStack, closing
 
 from sqlalchemy import func, select
 
+from lti_tool import courses
 from lti_tool.app import create_app
 from lti_tool.database import lock
 from lti_tool.passback import outbox
-from lti_tool.rules import courses
 from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
 from lti_tool.tables.base import now

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from lti_tool.importers import moodle_xml
+from lti_tool.authoring.importers import moodle_xml
 from tests.campus import ALL_RIGHT, HALF_RIGHT, ICE, WRONG
 from tests.moodle.quiz import Quiz
 from tests.moodle.site import CRON_SECONDS, wait_for

@@ -11,7 +11,9 @@ from django.conf import settings
 from flask import Flask, request
 from jwcrypto.jwk import JWK
 
-from lti_tool.rules import courses, platforms, quizzes
+from lti_tool import courses
+from lti_tool.authoring import quizzes
+from lti_tool.launch import platforms
 from tests.campus import HALF_RIGHT, ICE, Visitor, words
 from tests.lms import hidden_fields, serving
 

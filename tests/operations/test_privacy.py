@@ -6,12 +6,13 @@ from datetime import timedelta
 import pytest
 from sqlalchemy import update
 
-from lti_tool.rules import examples, privacy, tidying
+from lti_tool.admin import cleanup, privacy
+from lti_tool.grading import examples
 from lti_tool.tables.audit import AuditEntry
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Membership, Person
-from lti_tool.tables.quizzes import Attempt, MarkedAnswer, Quiz
-from lti_tool.views.access import Pace
+from lti_tool.tables.quizzes import Attempt, LabelledAnswer, Quiz
+from lti_tool.views.access import RateLimiter
 from tests.campus import HALF_RIGHT, contents, words
 from tests.graded import Graded
 from tests.lms import open_launch
@@ -79,15 +80,15 @@ def test_erasing_a_student_removes_their_example_from_a_copied_course_too(campus
     with campus.runtime.transaction() as db:
         [question] = db.get(Quiz, student.link.quiz_id).questions
         authors = {"The student's": student.person_id, "The teacher's": None}
-        taught = [MarkedAnswer(text=text, person_id=author, score=1, taught=True) for text, author in authors.items()]
+        taught = [LabelledAnswer(text=text, person_id=author, score=1, taught=True) for text, author in authors.items()]
         examples.add(db, question, taught)
     next_year = campus.lms.add_course("Next year")
     next_year.members[campus.teacher.id] = "Instructor"
     campus.open(campus.teacher, student.activity)
     campus.open(campus.teacher, campus.lms.copy_activity(student.activity, next_year))
-    assert len(campus.rows(MarkedAnswer, text="The student's")) == 2
+    assert len(campus.rows(LabelledAnswer, text="The student's")) == 2
     campus.admin().post(f"/students/{student.person_id}/erase", lms_id=student.user.id)
-    assert [each.text for each in campus.rows(MarkedAnswer)] == ["The teacher's"] * 2
+    assert [each.text for each in campus.rows(LabelledAnswer)] == ["The teacher's"] * 2
 
 
 def test_retention_clears_students_from_idle_courses_only(campus, pair, monkeypatch):
@@ -99,13 +100,13 @@ def test_retention_clears_students_from_idle_courses_only(campus, pair, monkeypa
     current.members[staying.user.id] = "Learner"
     quiz, activity = campus.add_quiz(course=current)
     campus.open(staying.user, activity).answer(quiz.questions[0], "This year's answer")
-    monkeypatch.setattr(tidying, "EVERY_SECONDS", 0)
+    monkeypatch.setattr(cleanup, "EVERY_SECONDS", 0)
     monkeypatch.setattr(privacy, "STUDENTS_AT_ONCE", 1)
 
     def answers_kept(days):
         monkeypatch.setattr(campus.runtime.settings, "retention_days", days)
         for _ in range(3):
-            tidying.tidy(campus.runtime)
+            cleanup.clean_up(campus.runtime)
         return [each.text for each in campus.rows(Attempt)]
 
     assert [len(answers_kept(days)) for days in (None, 401)] == [3, 3]
@@ -135,7 +136,7 @@ def test_the_audit_trail_says_who_did_what_to_whom(campus):
 
 def test_a_students_rate_is_limited_across_tabs_and_slows_nobody_else(campus, monkeypatch):
     monkeypatch.setattr(campus.runtime.settings, "student_posts_per_minute", 2)
-    campus.runtime.part(Pace).__init__(campus.runtime)
+    campus.runtime.singleton(RateLimiter).__init__(campus.runtime)
     (quiz, activity), hasty = campus.add_quiz(), campus.add_student()
     tabs = [campus.open(user, activity) for user in (hasty, hasty, hasty, campus.add_student())]
     assert [tab.answer(quiz.questions[0], HALF_RIGHT).status_code for tab in tabs] == [303, 303, 429, 303]

@@ -9,8 +9,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from pydantic import SecretStr
 from sqlalchemy import update
 
+from lti_tool.attempts import submissions
 from lti_tool.operations import heartbeats, logs
-from lti_tool.rules import attempts
 from lti_tool.tables.admin import Heartbeat
 from lti_tool.tables.base import now
 from lti_tool.tables.passback import Delivery
@@ -100,7 +100,7 @@ def test_a_failure_is_logged_without_the_answer_or_the_token(campus, monkeypatch
 
     quiz, activity = campus.add_quiz()
     tab = campus.open(campus.add_student(), activity)
-    monkeypatch.setattr(attempts, "submit", quoting)
+    monkeypatch.setattr(submissions, "submit", quoting)
     monkeypatch.setattr(logging.root, "handlers", [])
     logs.start(form)
     assert tab.answer(quiz.questions[0], HALF_RIGHT).status_code == 500

@@ -11,8 +11,8 @@ from sqlalchemy import func, update
 
 from lti_tool.app import create_app
 from lti_tool.demo.records import Records
+from lti_tool.grading import runner
 from lti_tool.operations import backup
-from lti_tool.rules import background
 from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
 from lti_tool.tables.courses import Course, Link
@@ -65,7 +65,7 @@ def load(source, settings):
 
 @pytest.fixture(params=["database", "backup"])
 def upgraded(request, new_database_url, tmp_path, shared_grader, monkeypatch):
-    monkeypatch.setattr(background, "PAUSE_SECONDS", 0)
+    monkeypatch.setattr(runner, "PAUSE_SECONDS", 0)
     settings = Settings(data_dir=tmp_path, database_url=new_database_url(), secret_key=SECRET)
     outside = json.loads((RELEASE / f"{load(request.param, settings)}.json").read_text())
     with closing(Runtime(settings, "http://localhost")) as runtime, running_lms() as lms:

@@ -6,11 +6,11 @@ import zipfile
 import pytest
 
 import grader
-from lti_tool.importers import read_bank
+from lti_tool.authoring.importers import read_bank
 from lti_tool.migrations import splitter_0_1_0
 from lti_tool.tables.quizzes import Attempt, Question, QuestionVersion
 from tests.campus import ALL_RIGHT, ICE, contents, words
-from tests.staff.classroom import PARAPHRASE, decision
+from tests.classroom import PARAPHRASE, decision
 from tests.upgrade.conftest import RELEASE
 
 KEPT = """api_call api_key attempt cell course delivery delivery_try deployment draft extension link marked_answer
@@ -28,7 +28,7 @@ def check_nothing_is_lost(campus):
 
 
 def check_each_result_follows_from_its_stored_rubric(campus):
-    versions = {version.id: version.rubric for version in campus.rows(QuestionVersion)}
+    versions = {version.id: version.spec for version in campus.rows(QuestionVersion)}
     assert all(question.rubrics for question in versions.values())
     for attempt in campus.rows(Attempt, state="marked"):
         result = grader.Result.model_validate(attempt.final_result)
@@ -69,7 +69,7 @@ def test_an_installation_opens_whole_and_work_goes_on(upgraded):
         teacher.post("/review", **decision(teacher.get("/answers?shown=4")) | {"point-2": "partly"}).status_code == 303
     )
     tab, (ice, seasons, *_) = campus.open(student, campus.activity), campus.rows(Question)
-    tab.answer(ice, ALL_RIGHT), tab.answer(seasons, seasons.current.rubric.references[0].text)
+    tab.answer(ice, ALL_RIGHT), tab.answer(seasons, seasons.current.spec.references[0].text)
     campus.mark()
     campus.deliver()
     attempts = campus.rows(Attempt)

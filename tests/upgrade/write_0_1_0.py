@@ -14,17 +14,17 @@ from pathlib import Path
 
 import grader
 from lti_tool.api import callers
+from lti_tool.launch import platforms
 from lti_tool.operations import backup
-from lti_tool.rules import platforms
 from lti_tool.server import Server
 from lti_tool.settings import Settings
 from lti_tool.tables.api import ApiKey
 from lti_tool.tables.quizzes import Attempt
-from lti_tool.tables.teaching import Chore
+from lti_tool.tables.teaching import BackgroundJob
 from tests import services
 from tests.campus import ALL_RIGHT, HALF_RIGHT, WRONG, Campus
+from tests.classroom import PARAPHRASE, RUSSIAN, Classroom, decision, send_file
 from tests.lms import forged_form, running_lms
-from tests.staff.classroom import PARAPHRASE, RUSSIAN, Classroom, decision, send_file
 
 SECRET = "a throwaway secret, for the upgrade tests only"
 ICE = grader.Question(
@@ -85,8 +85,8 @@ def teach(campus):
     draft["questions"][3]["rubric"]["references"] = ["Oxygen and water turn the iron into hydrated iron oxide."]
     assert room.save(draft).status_code == 200
     room.teacher.post(f"/regrade/{room.quiz.questions[3].id}", action="preview")
-    room.do_chores()
-    assert not campus.rows(Chore, state="running")
+    room.do_jobs()
+    assert not campus.rows(BackgroundJob, state="running")
 
     bank = "question,model answer,key points\nWhy is the sky blue?,Air scatters blue light.,\nWhat is a tide?,,\n"
     send_file(room.teacher, "/library", "bank.csv", bank + 'Name any two gases.,,"Neon\nArgon\nXenon"\n')

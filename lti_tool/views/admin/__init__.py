@@ -5,8 +5,8 @@ import secrets
 from flask import Blueprint, g, redirect, render_template, request, session, url_for
 from flask.typing import ResponseReturnValue
 
+from lti_tool.admin import accounts
 from lti_tool.errors import Refused
-from lti_tool.rules import admin
 from lti_tool.tables.base import digest
 from lti_tool.views import deliveries
 from lti_tool.views.access import audit, db
@@ -22,7 +22,7 @@ for area in (platforms, copies, refusals, keys, api, people, trail):
 
 @blueprint.before_request
 def authorise() -> ResponseReturnValue | None:
-    if request.endpoint not in _OPEN and not admin.is_signed_in(db, session.get("token", "")):
+    if request.endpoint not in _OPEN and not accounts.is_signed_in(db, session.get("token", "")):
         return redirect(url_for("admin.login"), 303)
     if request.method == "POST" and digest(request.form.get("csrf", "")) != digest(csrf_token()):
         raise Refused("That form has expired. Reload the page and try again.", 403)
@@ -44,9 +44,9 @@ def slash() -> ResponseReturnValue:
 @blueprint.route("/admin/login", methods=["GET", "POST"])
 def login() -> ResponseReturnValue:
     if request.method == "GET":
-        return render_template("admin/login.html", ready=admin.account(db) is not None)
+        return render_template("admin/login.html", ready=accounts.account(db) is not None)
     try:
-        token = admin.sign_in(db, request.form.get("password", ""))
+        token = accounts.sign_in(db, request.form.get("password", ""))
     except Refused as refusal:
         return render_template("admin/login.html", ready=True, error=refusal), refusal.status
     audit("Sign in")
@@ -58,7 +58,7 @@ def login() -> ResponseReturnValue:
 
 @blueprint.post("/admin/logout")
 def logout() -> ResponseReturnValue:
-    admin.sign_out(db, session["token"])
+    accounts.sign_out(db, session["token"])
     db.commit()
     session.clear()
     return redirect(url_for(".login"), 303)

@@ -4,8 +4,8 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
+from lti_tool.authoring import copies
 from lti_tool.errors import Refused
-from lti_tool.rules import copies
 from lti_tool.tables.platforms import Platform
 from lti_tool.views.access import audit, db
 from lti_tool.views.receipts import done

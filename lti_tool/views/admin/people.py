@@ -7,8 +7,8 @@ from flask import Blueprint, Response, redirect, render_template, request, url_f
 from flask.typing import ResponseReturnValue
 
 from lti_tool import database
+from lti_tool.admin import privacy
 from lti_tool.errors import Refused
-from lti_tool.rules import privacy
 from lti_tool.tables.courses import Person
 from lti_tool.views.access import audit, db, runtime
 from lti_tool.views.receipts import done

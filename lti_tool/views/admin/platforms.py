@@ -7,8 +7,8 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from lti_tool.errors import Refused
+from lti_tool.launch import platforms, registration
 from lti_tool.passback import pauses
-from lti_tool.rules import connecting, platforms
 from lti_tool.tables.platforms import Platform
 from lti_tool.views.access import audit, db, public_url, runtime
 from lti_tool.views.receipts import done
@@ -68,7 +68,7 @@ def edit(platform_id: int | None = None) -> ResponseReturnValue:
 def test(platform_id: int | None = None) -> str:
     """Of what is in the form, which stays there unsaved."""
     platform = None if platform_id is None else _find(platform_id)
-    checks = connecting.check_connection(runtime, _typed().platform())
+    checks = registration.check_connection(runtime, _typed().platform())
     typed = {name: " ".join(request.form.get(name, "").split()) for name in _fields(platform)}
     unsaved = platform is None or typed != {name: " ".join(text.split()) for name, text in _fields(platform).items()}
     return _page(platform, fields=request.form, checks=checks, unsaved=unsaved)

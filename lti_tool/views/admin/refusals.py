@@ -4,8 +4,8 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lti_tool.errors import Refused
+from lti_tool.launch import platforms
 from lti_tool.lti.refusals import CAUSES
-from lti_tool.rules import platforms
 from lti_tool.tables.platforms import Refusal
 from lti_tool.tables.search import matches
 from lti_tool.views.access import audit, db

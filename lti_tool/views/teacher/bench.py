@@ -5,10 +5,11 @@ from typing import Any
 from flask import render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lti_tool import importers
+from lti_tool.authoring import importers
+from lti_tool.authoring.importers.items import number
 from lti_tool.errors import Refused
-from lti_tool.importers.items import number
-from lti_tool.rules import bench, chores, examples
+from lti_tool.grading import bench, examples
+from lti_tool.jobs import background
 from lti_tool.tables.quizzes import Question
 from lti_tool.views.access import db
 from lti_tool.views.formats import counted
@@ -29,7 +30,7 @@ def upload_answers(question_id: int) -> ResponseReturnValue:
     out_of = number(request.form.get("out_of", ""))
     if out_of is None or out_of <= 0:
         raise Refused("Say what the file's marks are out of.")
-    column, wording = request.form.get("column", ""), question.current.rubric.question
+    column, wording = request.form.get("column", ""), question.current.spec.question
     marks, skipped = importers.read_marked_answers(name, content, out_of, column, wording)
     best = max((score for _, score in marks), default=0)
     if 0 < best <= 0.5 and "low" not in request.form:  # Read so, the best answers would teach that right is half right.
@@ -60,14 +61,14 @@ def remove_answers(question_id: int) -> ResponseReturnValue:
 
 
 def _page(question: Question, **outcome: Any) -> str:
-    chore, answers = chores.latest(db, question, "bench"), examples.of_question(db, question)
+    job, answers = background.latest(db, question, "bench"), examples.of_question(db, question)
     return render_template(
         "teacher/bench.html",
         quiz=question.quiz,
         question=question,
         answers=answers,
         report=bench.report(question, answers),
-        chore=chore,
+        job=job,
         limits=importers,
         **outcome,
     )

@@ -3,11 +3,11 @@
 from flask import request, url_for
 from werkzeug.exceptions import RequestEntityTooLarge
 
+from lti_tool.authoring import quizzes
+from lti_tool.authoring.importers import MAX_BYTES
+from lti_tool.authoring.importers.items import number
 from lti_tool.errors import Refused
-from lti_tool.importers import MAX_BYTES
-from lti_tool.importers.items import number
-from lti_tool.rules import quizzes
-from lti_tool.tables.base import storable
+from lti_tool.tables.base import sanitize_text
 from lti_tool.tables.quizzes import Question, Quiz
 from lti_tool.views.access import db, launch, launch_blueprint, link
 from lti_tool.views.binding import MAX_UPLOAD_BYTES
@@ -64,4 +64,4 @@ def upload() -> tuple[str, bytes]:
         raise Refused(f"That file is over {MAX_BYTES // 10**6} MB. Split it up.", 413) from None
     if not file or not file.filename:
         raise Refused("Choose a file first.")
-    return storable(file.filename), file.read()
+    return sanitize_text(file.filename), file.read()

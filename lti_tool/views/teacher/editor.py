@@ -8,11 +8,12 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ValidationError
 
 import grader
-from lti_tool.api import jobs
+from lti_tool.authoring import library, quizzes
+from lti_tool.authoring.quizzes import QuizDraft
 from lti_tool.database import lock
 from lti_tool.errors import Refused
-from lti_tool.rules import chores, library, quizzes
-from lti_tool.rules.quizzes import QuizDraft
+from lti_tool.grading import rpc
+from lti_tool.jobs import background
 from lti_tool.tables.quizzes import Question, Quiz
 from lti_tool.views import receipts
 from lti_tool.views.access import db, launch, runtime
@@ -103,7 +104,7 @@ def _save(quiz: Quiz | None, draft: QuizDraft) -> ResponseReturnValue:
             launch.link.quiz_id, launch.link.title = quiz.id, launch.link.title or quiz.title
     library.discard_drafts(db, launch.course_id, [each.draft_id for each in draft.questions if each.draft_id])
     if launch.deep_linking:
-        return receipts.done("Saved.", url_for("placing.confirm", quiz_id=quiz.id))
+        return receipts.done("Saved.", url_for("deep_linking.confirm", quiz_id=quiz.id))
     return receipts.done("", url_for(".home", saved=1))  # That page says so itself, above the warnings.
 
 
@@ -114,12 +115,12 @@ def checks(quiz_id: int) -> str:
 
 @blueprint.app_template_global()
 def checks_running(quiz: Quiz) -> bool:
-    return any(chore.state == "running" for chore in chores.of_quiz(db, quiz, "check"))
+    return any(job.state == "running" for job in background.of_quiz(db, quiz, "check"))
 
 
-def consult(method: jobs.Method, rubric: grader.Question, text: str = "") -> jobs.Reply:
+def consult(method: rpc.Method, rubric: grader.Question, text: str = "") -> rpc.RpcResult:
     try:
-        return jobs.consult(runtime, f"course {launch.course_id}", method, rubric, text)
+        return rpc.call(runtime, f"course {launch.course_id}", method, rubric, text)
     except Refused as refusal:
         raise Refused(NO_WORKER if refusal.status == 503 else str(refusal), refusal.status) from None
 

@@ -2,7 +2,7 @@
 
 from flask import render_template
 
-from lti_tool.rules import insights, results
+from lti_tool.review import insights, results
 from lti_tool.views.access import db, link
 from lti_tool.views.teacher.common import blueprint, question_in, this_quiz
 

@@ -5,9 +5,8 @@ import json
 from flask import Response, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from lti_tool import importers
+from lti_tool.authoring import importers, library, quizzes
 from lti_tool.errors import Refused
-from lti_tool.rules import library, quizzes
 from lti_tool.views import receipts
 from lti_tool.views.access import db, launch
 from lti_tool.views.formats import counted

@@ -7,11 +7,13 @@ from flask import get_template_attribute, render_template
 from pydantic import BaseModel, NonNegativeInt
 
 import grader
+from lti_tool.attempts import feedback, submissions
+from lti_tool.attempts.standing import Standing
+from lti_tool.authoring import library, parts
+from lti_tool.authoring.quizzes import QuestionDraft, Rules
 from lti_tool.errors import Refused
-from lti_tool.rules import attempts, feedback, library, parts, readings
-from lti_tool.rules.marking import columns_for
-from lti_tool.rules.quizzes import QuestionDraft, Rules
-from lti_tool.rules.standing import Standing
+from lti_tool.grading import readings
+from lti_tool.grading.marking import columns_for
 from lti_tool.tables.base import now
 from lti_tool.tables.quizzes import Attempt, Question, QuestionVersion, Quiz
 from lti_tool.views.access import close_db, db, launch
@@ -31,7 +33,7 @@ class Proposal(QuestionDraft):
     correction: Correction | None = None
 
 
-class Trial(Rules):
+class TrialRequest(Rules):
     question: QuestionDraft
     text: str
 
@@ -88,8 +90,8 @@ def _with_key_terms(question: grader.Question) -> list[list[list[feedback.Piece]
 @blueprint.post("/quizzes/trial")
 def trial() -> dict[str, str]:
     """Marks an answer to the question as it stands in the editor, and draws it with the student's own template."""
-    asked = json_body(Trial)
-    text, rubric = attempts.answer_text(asked.text), asked.question.rubric
+    asked = json_body(TrialRequest)
+    text, rubric = submissions.answer_text(asked.text), asked.question.rubric
     if source_id := asked.question.id or asked.question.source_id:
         rubric = library.questions_of(db, launch, [source_id])[0].teach(rubric)
     close_db()

@@ -5,8 +5,8 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from lti_tool.errors import Refused
-from lti_tool.rules import regrades
-from lti_tool.tables.teaching import Chore
+from lti_tool.grading import regrades
+from lti_tool.tables.teaching import BackgroundJob
 from lti_tool.views.access import audit, db
 from lti_tool.views.receipts import ALREADY, done
 from lti_tool.views.teacher.common import blueprint, ids, name_of, page_number, question_in, this_quiz
@@ -18,15 +18,15 @@ def regrade(question_id: int | None = None) -> str:
     quiz, page = this_quiz(), page_number()
     outdated = regrades.outdated(db, quiz)
     question = outdated[0] if outdated and question_id is None else question_in(quiz, question_id)
-    chore = regrades.latest(db, question)
-    ready = chore and (chore.kind, chore.state, chore.version_id) == ("regrade", "done", question.current.id)
-    preview = regrades.changes(db, chore, page) if chore and ready else None
+    job = regrades.latest(db, question)
+    ready = job and (job.kind, job.state, job.version_id) == ("regrade", "done", question.current.id)
+    preview = regrades.changes(db, job, page) if job and ready else None
     return render_template(
         "teacher/regrade.html",
         quiz=quiz,
         question=question,
         outdated=question in outdated,
-        chore=chore,
+        job=job,
         preview=preview,
         paging=(page, regrades.PAGE_SIZE, preview.changed if preview else 0),
     )
@@ -48,9 +48,9 @@ def decide_regrade(question_id: int) -> ResponseReturnValue:
     return done("Regrade confirmed.", page)
 
 
-@blueprint.get("/chores/<int:chore_id>")
-def chore_progress(chore_id: int) -> dict[str, object]:
-    chore = db.scalar(select(Chore).filter_by(id=chore_id, quiz_id=this_quiz().id))
-    if chore is None:
+@blueprint.get("/jobs/<int:job_id>")
+def job_progress(job_id: int) -> dict[str, object]:
+    job = db.scalar(select(BackgroundJob).filter_by(id=job_id, quiz_id=this_quiz().id))
+    if job is None:
         raise Refused("That work has been cancelled.", 404)
-    return {"running": chore.state == "running", "done": chore.done, "total": max(chore.total, chore.done)}
+    return {"running": job.state == "running", "done": job.done, "total": max(job.total, job.done)}

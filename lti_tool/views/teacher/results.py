@@ -8,9 +8,13 @@ from pydantic import AwareDatetime, TypeAdapter, ValidationError
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
+from lti_tool.attempts import availability, submissions, totals
+from lti_tool.attempts.standing import standings
+from lti_tool.authoring import quizzes
 from lti_tool.errors import Refused
-from lti_tool.rules import attempts, chores, quizzes, recounts, regrades, results, times, totals
-from lti_tool.rules.standing import standings
+from lti_tool.grading import recounts, regrades
+from lti_tool.jobs import background
+from lti_tool.review import results
 from lti_tool.tables.courses import Link, Membership, Person
 from lti_tool.tables.quizzes import Question, Quiz
 from lti_tool.views.access import audit, db, launch, link
@@ -34,7 +38,7 @@ _TIME = TypeAdapter(AwareDatetime)
 def home() -> ResponseReturnValue:
     quiz = quizzes.of_link(db, link())
     if quiz is None:
-        return redirect(url_for("placing.empty"))
+        return redirect(url_for("deep_linking.empty"))
     filters = {name: request.args.get(name, "") for name in ("show", "search")}
     chosen, page = results.students(link(), quiz, **filters), page_number()
     return render_template(
@@ -44,7 +48,9 @@ def home() -> ResponseReturnValue:
         lines=results.page(db, link(), quiz, chosen, page),
         paging=(page, results.PAGE_SIZE, results.count(db, chosen)),
         outdated=regrades.outdated(db, quiz),
-        updating=[each for each in chores.of_quiz(db, quiz, "recount", "release", "apply") if each.state == "running"],
+        updating=[
+            each for each in background.of_quiz(db, quiz, "recount", "release", "apply") if each.state == "running"
+        ],
     )
 
 
@@ -87,7 +93,7 @@ def release_scores() -> ResponseReturnValue:
 def student(person_id: int) -> str:
     """Also where a submission review launch lands."""
     quiz, person = this_quiz(), _member(person_id)
-    window = times.window_for(db, quiz, link().id, person.id)
+    window = availability.window_for(db, quiz, link().id, person.id)
     questions = standings(db, quiz, link().id, person.id, window)
     total = totals.add_up(questions)
     return render_template(
@@ -99,7 +105,7 @@ def student(person_id: int) -> str:
 def override(person_id: int, question_id: int) -> ResponseReturnValue:
     person, question = _member(person_id), question_in(this_quiz(), question_id)
     score, comment = form_score(question), request.form.get("comment", "")
-    attempts.override(db, link(), person.id, question, score, comment, next(iter(ids("seen")), None))
+    submissions.override(db, link(), person.id, question, score, comment, next(iter(ids("seen")), None))
     given = "removed" if score is None else f"{score * question.marks:g} of {question.marks:g}"
     audit("Override", f"{name_of(question)}: {given}", person_id=person.id)
     return done(
@@ -110,7 +116,7 @@ def override(person_id: int, question_id: int) -> ResponseReturnValue:
 @blueprint.post("/students/<int:person_id>/tries")
 def give_tries(person_id: int) -> ResponseReturnValue:
     person, (questions, which), count = _member(person_id), _chosen(), next(iter(ids("tries")), 0)
-    attempts.give_tries(db, link(), person.id, questions, count)
+    submissions.give_tries(db, link(), person.id, questions, count)
     audit("Extension", f"{which}: tries increased by {count}", person_id=person.id)
     return done(f"Saved. {which} has {counted(count, 'more try', 'more tries')}.", student_url(person.id))
 
@@ -122,7 +128,7 @@ def give_time(person_id: int) -> ResponseReturnValue:
         until = _TIME.validate_python(typed) if typed else None
     except ValidationError:
         raise Refused("Give a date and a time.") from None
-    times.extend(db, link(), person.id, until)
+    availability.extend(db, link(), person.id, until)
     audit("Extension", f"Until {until.isoformat(timespec='minutes')}" if until else "Removed", person_id=person.id)
     return done("Saved." if until else "Saved. They have no extra time.", student_url(person.id))
 
@@ -130,7 +136,7 @@ def give_time(person_id: int) -> ResponseReturnValue:
 @blueprint.post("/students/<int:person_id>/reset")
 def reset(person_id: int) -> ResponseReturnValue:
     person, (questions, which) = _member(person_id), _chosen()
-    attempts.reset(db, link(), person.id, questions)
+    submissions.reset(db, link(), person.id, questions)
     if person.id == launch.person_id:
         return done("The preview has started afresh.", url_for("student.quiz"))
     audit("Reset", which, person_id=person.id)

@@ -9,9 +9,12 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 import grader
+from lti_tool.attempts import ledger
+from lti_tool.attempts.standing import Reason, Standing
+from lti_tool.authoring import quizzes
 from lti_tool.errors import Refused
-from lti_tool.rules import examples, ledger, quizzes, review
-from lti_tool.rules.standing import Reason, Standing
+from lti_tool.grading import examples
+from lti_tool.review import queue
 from lti_tool.tables.courses import Person
 from lti_tool.tables.quizzes import Attempt, Quiz
 from lti_tool.views.access import audit, close_db, db, launch, link
@@ -24,9 +27,9 @@ HEAT_MAP_WORDS = 40
 
 
 @blueprint.get("/review")
-def queue() -> str:
+def next_group() -> str:
     quiz = this_quiz()
-    group = review.take(db, link(), quiz, launch.person_id)
+    group = queue.take(db, link(), quiz, launch.person_id)
     db.commit()
     return _page(quiz, group, "queue")
 
@@ -35,23 +38,23 @@ def queue() -> str:
 def answers() -> str:
     """The same form for answers that staff have picked, in or out of the queue."""
     quiz = this_quiz()
-    return _page(quiz, review.find(db, link(), quiz, ids("shown")), request.args.get("back", "queue"))
+    return _page(quiz, queue.find(db, link(), quiz, ids("shown")), request.args.get("back", "queue"))
 
 
 @blueprint.post("/review")
 def settle() -> ResponseReturnValue:
     quiz, form = this_quiz(), request.form
-    shown, back = review.find(db, link(), quiz, ids("shown")), form.get("back", "queue")
+    shown, back = queue.find(db, link(), quiz, ids("shown")), form.get("back", "queue")
     if "skip" in form:
-        review.skip(db, shown, launch.person_id)
+        queue.skip(db, shown, launch.person_id)
         db.commit()
-        return redirect(url_for(".queue"), 303)
+        return redirect(url_for(".next_group"), 303)
     chosen, question = ids("answer"), shown[0].progress.question
     if not (ticked := [attempt for attempt in shown if attempt.id in chosen]):
         raise Refused("Tick at least one answer.")
     stamps = {stamp for stamp in form.get("seen_answers", "").split() if stamp.partition(":")[0] in map(str, chosen)}
-    decision = review.Decision(_statuses(shown[0]), form_score(question), form.get("comment", ""), "teach" in form)
-    review.settle(db, ticked, review.Seen(form.get("seen_question"), stamps), decision, launch.person_id)
+    decision = queue.ReviewDecision(_statuses(shown[0]), form_score(question), form.get("comment", ""), "teach" in form)
+    queue.settle(db, ticked, queue.GroupStamps(form.get("seen_question"), stamps), decision, launch.person_id)
     for attempt in ticked:
         given = f"{(attempt.staff_score or 0) * question.marks:g} of {question.marks:g}"
         audit("Override", f"{name_of(question)}, try {attempt.number}: {given}", person_id=attempt.progress.person_id)
@@ -62,14 +65,14 @@ def settle() -> ResponseReturnValue:
         who = counted(ended, "student has", "students have")
         message += f" {who} seen the model answer, and can answer again only if you give them more tries."
     saved = ",".join(str(attempt.id) for attempt in ticked)
-    return done(message, url_for(".queue", saved=saved, taught=question.id if decision.teach else None))
+    return done(message, url_for(".next_group", saved=saved, taught=question.id if decision.teach else None))
 
 
 @blueprint.get("/answers/<int:attempt_id>/mark")
 def running_mark(attempt_id: int) -> dict[str, str]:
     """What the verdicts chosen so far add up to. The page asks, so that it shows the mark that saving would give."""
-    [attempt] = review.find(db, link(), this_quiz(), [attempt_id])
-    result = review.corrected(attempt, _statuses(attempt))
+    [attempt] = queue.find(db, link(), this_quiz(), [attempt_id])
+    result = queue.corrected(attempt, _statuses(attempt))
     return {"mark": number((result.score or 0) * attempt.progress.question.marks if result else None)}
 
 
@@ -91,10 +94,10 @@ def _page(quiz: Quiz, group: Sequence[Attempt], back: str) -> str:
         lines=list(lines.values()),
         standings={attempt.id: Standing(quiz, attempt.progress.question, attempt.progress) for attempt in group},
         people={person.id: person for person in db.scalars(select(Person).where(Person.id.in_(person_ids - {None})))},
-        rubric=review.rubric_of(group[0]) if group else None,
+        rubric=queue.rubric_of(group[0]) if group else None,
         back=back,
-        question_stamp=group and review.question_stamp(group[0].progress.question),
-        retired=group and review.retired_points(group[0]),
+        question_stamp=group and queue.question_stamp(group[0].progress.question),
+        retired=group and queue.retired_points(group[0]),
         teaches=bool(examples.taught_by(db, group)),
         saved=ids("saved"),
         taught=next(iter(ids("taught")), None),
@@ -103,9 +106,9 @@ def _page(quiz: Quiz, group: Sequence[Attempt], back: str) -> str:
 
 @blueprint.get("/answers/<int:attempt_id>/alignment")
 def alignment(attempt_id: int) -> str:
-    [attempt] = review.find(db, link(), this_quiz(), [attempt_id])
-    rubric, text = attempt.version.rubric, attempt.text
-    if (judged := review.rubric_of(attempt)) and judged.reference is not None:
+    [attempt] = queue.find(db, link(), this_quiz(), [attempt_id])
+    rubric, text = attempt.version.spec, attempt.text
+    if (judged := queue.rubric_of(attempt)) and judged.reference is not None:
         rubric = rubric.model_copy(update={"key_points": judged.key_points, "groups": judged.groups})
     close_db()
     maps = [grader.Alignment(**each) for each in consult("align", rubric, text).value]
@@ -122,4 +125,4 @@ def _strongest(alignment: grader.Alignment) -> list[int]:
 @blueprint.app_template_global()
 def review_counts() -> dict[Reason, int]:
     quiz = quizzes.of_link(db, launch.link)
-    return review.counts(db, link(), quiz) if quiz else {}
+    return queue.counts(db, link(), quiz) if quiz else {}

@@ -1,0 +1,1 @@
+"""The administrator's sign-in, people's data, and deleting what has expired."""

@@ -1,0 +1,72 @@
+"""A student's total for an activity, and putting it in the outbox.
+
+Whatever changes a counted score calls `ledger.record`, which calls `post`, in the same transaction. Where there is
+no longer a total, that withdraws the one that was sent.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sqlalchemy.orm import Session
+
+from lti_tool.attempts.standing import Standing, standings
+from lti_tool.lti.names import MAXIMUM
+from lti_tool.passback import outbox
+from lti_tool.tables.base import now
+from lti_tool.tables.courses import Link
+from lti_tool.tables.quizzes import Quiz
+
+HELD = "Keymark: there is no total until every answer has been marked."
+WITHDRAWN = "Keymark: the earlier total is withdrawn, and no marked answer counts at present."
+
+
+@dataclass(frozen=True)
+class Total:
+    earned: float = 0
+    possible: float = 0
+    marking: int = 0
+    """Questions with an answer that the grader has yet to mark."""
+    held: int = 0
+    """Questions that wait for a person."""
+    grade: outbox.Grade | None = None
+    """What the gradebook should show. None before anything is marked, and while an Assessed total is held."""
+
+
+def add_up(questions: list[Standing]) -> Total:
+    earned = sum(each.question.marks * (each.score or 0) for each in questions)
+    possible = sum(each.question.marks for each in questions)
+    marking = sum(each.marking and each.override is None for each in questions)
+    held = sum(each.held and not each.marking for each in questions)
+    waiting, scored = marking + held, [each for each in questions if each.score is not None]
+    if not scored or (waiting and scored[0].quiz.mode == "assessed"):
+        return Total(earned, possible, marking, held)
+    comment = f"Keymark: {round(earned, 2):g} of {possible:g} {'mark' if possible == 1 else 'marks'}."
+    if waiting:
+        comment += f" {waiting} {'answer is' if waiting == 1 else 'answers are'} still waiting to be marked."
+    grade = outbox.Grade(min(MAXIMUM * earned / possible, MAXIMUM), comment, _earned_at(scored))
+    return Total(earned, possible, marking, held, grade)
+
+
+def _earned_at(scored: list[Standing]) -> datetime:
+    """When the answers behind the total were all in. A later one that added nothing must not make it late."""
+    earning = [
+        next(attempt for attempt in each.marked if attempt.mark == each.counted.mark) if each.counted else each.last
+        for each in scored
+        if each.score
+    ]
+    times = (attempt.submitted_at for each in scored for attempt in each.attempts)
+    first = min(times, default=scored[0].quiz.created_at)
+    return max((attempt.submitted_at for attempt in earning if attempt), default=first)
+
+
+def total_for(db: Session, link: Link, person_id: int) -> Total:
+    quiz = db.get(Quiz, link.quiz_id) if link.quiz_id else None
+    return add_up(standings(db, quiz, link.id, person_id)) if quiz else Total()
+
+
+def post(db: Session, link: Link, person_id: int) -> None:
+    """To post for several people in one transaction, go in order of link and person, so that locks cannot cross."""
+    if cell := outbox.lock_cell(db, link, person_id):
+        total = total_for(db, link, person_id)
+        withdrawal = outbox.Grade(None, HELD if total.marking or total.held else WITHDRAWN, now())
+        outbox.record(db, cell, total.grade or withdrawal)

@@ -1,0 +1,1 @@
+"""Making quizzes: editing, copying, importing and reusing questions."""

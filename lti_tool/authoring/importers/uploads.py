@@ -1,0 +1,88 @@
+"""Opening an uploaded file, within limits."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml.ElementTree import fromstring
+
+import grader
+from lti_tool.authoring.importers.items import MAX_ITEMS, Skipped
+from lti_tool.errors import Refused
+
+MAX_BYTES = 10_000_000
+"""For a file, and for the XML in a workbook once unpacked."""
+MAX_UNPACKED_BYTES = 100_000_000
+"""For the XML in a course's export, most of which is questions of other types."""
+MAX_PARTS = 20_000
+MAX_TAGS = 1_000_000
+"""For one XML file, which is held in memory whole."""
+MAX_ARCHIVE_TAGS = 3_000_000
+
+
+def text_of(name: str, content: bytes) -> str:
+    try:
+        return grader.decode(name, content)
+    except grader.InputError as error:
+        raise Refused(str(error)) from None
+
+
+def xml_of(name: str, content: bytes) -> Element:
+    """With namespaces dropped, since each exporter has its own."""
+    if content.count(b"<") > MAX_TAGS:
+        raise Refused(f"{name} has more than {MAX_TAGS:,} XML tags. Export fewer questions at a time.", 413)
+    try:
+        root: Element = fromstring(content.lstrip())
+    except (ParseError, ValueError, LookupError) as error:
+        raise Refused(f"{name} is not XML that Keymark can read: {error}.") from None
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+    return root
+
+
+def xml_roots(name: str, content: bytes, root_tag: bytes) -> Iterator[Element]:
+    """An archive's XML files of one kind, one at a time."""
+    tags = 0
+    for part, xml in _xml_parts(name, content, MAX_UNPACKED_BYTES):
+        if root_tag in xml:
+            if (tags := tags + xml.count(b"<")) > MAX_ARCHIVE_TAGS:
+                raise Refused(
+                    f"{name} has more than {MAX_ARCHIVE_TAGS:,} XML tags. Export fewer quizzes at a time.", 413
+                )
+            yield xml_of(f"{part} in {name}", xml)
+
+
+def _xml_parts(name: str, content: bytes, max_bytes: int) -> Iterator[tuple[str, bytes]]:
+    """Sizes are checked before anything is unpacked, and nothing is written to disk."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if len(archive.infolist()) > MAX_PARTS:
+            raise Refused(f"{name} holds more than {MAX_PARTS:,} files. Export one quiz at a time.", 413)
+        parts = [part for part in archive.infolist() if part.filename.lower().endswith((".xml", ".qti", ".rels"))]
+        parts = [part for part in parts if not part.filename.startswith("__MACOSX/")]
+        if sum(part.file_size for part in parts) > max_bytes:
+            raise Refused(f"{name} unpacks to more than {max_bytes // 10**6} MB. Split it up.", 413)
+        if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
+            raise Refused(f"{name} uses an unusual kind of compression. Upload it as it was exported.")
+        # Given a size, a read unpacks no more than that, even if the archive understates it.
+        yield from ((part.filename, archive.open(part).read(part.file_size)) for part in parts)
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError) as error:
+        raise Refused(f"{name} is not an archive that Keymark can open: {error}.") from None
+
+
+def rows_of(
+    name: str, content: bytes, required: Collection[str], **options: Any
+) -> tuple[list[tuple[int, dict[str, Any]]], list[Skipped]]:
+    """Each row with its line number, and the lines that could not be read. `options` are `read_table`'s."""
+    if name.lower().endswith(".xlsx"):
+        list(_xml_parts(name, content, MAX_BYTES))
+    overfull: list[int] = []
+    try:
+        rows = grader.read_table(io.BytesIO(content), name, required, overfull, max_rows=MAX_ITEMS, **options)
+    except grader.InputError as error:
+        raise Refused(f"{str(error).rstrip('.')}.") from None
+    reason = "It has more cells than the header. Put quotation marks around text that holds the separator."
+    return rows, [Skipped(f"Line {line}", reason) for line in overfull]

@@ -1,0 +1,117 @@
+"""Questions from elsewhere: a course's imported drafts, and the quizzes of the courses that a person teaches."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+from sqlalchemy import ColumnElement, delete, or_, select
+from sqlalchemy.orm import Session
+
+from lti_tool import courses
+from lti_tool.authoring.importers import Item, read_item
+from lti_tool.database import execute_rowcount, lock, wake
+from lti_tool.errors import Refused
+from lti_tool.grading.marking import answers_wait
+from lti_tool.grading.model import LazyGrader
+from lti_tool.jobs.scheduling import MAX_CLAIMS, FairQueue
+from lti_tool.runtime import Runtime
+from lti_tool.tables.courses import Course, Launch
+from lti_tool.tables.quizzes import Question, Quiz
+from lti_tool.tables.teaching import Draft
+
+log = logging.getLogger(__name__)
+
+MAX_DRAFTS = 1000
+QUEUE = FairQueue(Draft, Draft.unread.is_(True), select(Draft.course_id))
+UNREADABLE = "Keymark could not read it, so check its key points."
+
+
+def drafts(db: Session, course_id: int, ids: Sequence[int] | None = None) -> list[Draft]:
+    query = select(Draft).filter_by(course_id=course_id).order_by(Draft.id)
+    return list(db.scalars(query if ids is None else query.where(Draft.id.in_(ids))))
+
+
+def add_drafts(db: Session, course: Course, source: str, items: Sequence[Item]) -> int:
+    """Those that are not drafts already, and how many they were. One that a quiz of the course asks gets a note."""
+    lock(db, course)
+    known = db.scalars(select(Draft.digest).filter_by(course_id=course.id)).all()
+    new = {item.digest: item for item in items}
+    for digest in known:
+        new.pop(digest, None)
+    if len(known) + len(new) > MAX_DRAFTS:
+        raise Refused(f"A course holds up to {MAX_DRAFTS:,} drafts, so nothing was imported. Discard some first.")
+    in_use = select(Question, Quiz.title).join(Quiz).where(Quiz.course_id == course.id, ~Question.removed)
+    asked_in = {question.current.spec.question: title for question, title in db.execute(in_use)}
+    for digest, item in new.items():
+        if title := asked_in.get(item.rubric["question"]):
+            item = replace(item, notes=[*item.notes, f"“{title}” already asks this question."])
+        db.add(Draft(course_id=course.id, source=source[:200], digest=digest, unread=item.markable, **_columns(item)))
+    wake(db, "drafts")
+    return len(new)
+
+
+def read_drafts(runtime: Runtime) -> bool:
+    """The grading worker's job: read one draft, unless an answer is waiting.
+
+    One that the reader fails on, or that keeps killing its worker, stays as it was imported.
+    """
+    with runtime.sessions() as db:
+        if not QUEUE.any_due(db) or answers_wait(db):
+            return False
+    model, duration = runtime.singleton(LazyGrader), timedelta(seconds=runtime.settings.marking_lease_seconds)
+    if not (loaded := model.get()) or not (lease := QUEUE.claim(runtime, duration)):
+        return False
+    with runtime.sessions() as db:
+        if (draft := db.get(Draft, lease.ids[0])) is None:
+            return True
+    outcome: dict[str, Any] = {"unread": False, "notes": [*draft.notes, UNREADABLE]}
+    if draft.claims <= MAX_CLAIMS:
+        item = Item(draft.rubric, draft.marks, draft.notes, mark_scheme=draft.mark_scheme)
+        try:
+            outcome |= _columns(read_item(item, loaded.read))
+        except Exception:
+            log.exception("Draft %s could not be read", draft.id)
+            if not model.works():
+                outcome = {"claims": draft.claims - 1}  # Not its fault.
+    with runtime.transaction() as db:
+        lease.release(db, **outcome)
+    return True
+
+
+def _columns(item: Item) -> dict[str, object]:
+    return {name: getattr(item, name) for name in ("marks", "rubric", "notes", "mark_scheme")}
+
+
+def discard_drafts(db: Session, course_id: int, ids: Sequence[int]) -> None:
+    execute_rowcount(db, delete(Draft).where(Draft.course_id == course_id, Draft.id.in_(ids)))
+
+
+def _theirs(launch: Launch) -> ColumnElement[bool]:
+    return or_(Quiz.course_id == launch.course_id, Quiz.course_id.in_(courses.taught_by(launch.person_id)))
+
+
+def quizzes_of(db: Session, launch: Launch) -> list[tuple[Quiz, Course]]:
+    query = select(Quiz, Course).join(Course).where(_theirs(launch)).order_by(Course.id.desc(), Quiz.id.desc())
+    return [(quiz, course) for quiz, course in db.execute(query)]
+
+
+def questions_of(db: Session, launch: Launch, ids: Sequence[int]) -> list[Question]:
+    """By ids that a browser sent."""
+    query = select(Question).join(Quiz).where(_theirs(launch), Question.id.in_(ids))
+    found = list(db.scalars(query.order_by(Question.quiz_id, Question.position)))
+    if len(found) < len(set(ids)):
+        raise Refused("That question is not in a course that you teach.", 404)
+    return found
+
+
+def export(quiz: Quiz) -> str:
+    """JSON Lines that import again and that `keymark grade` reads. Marked answers are students' words, so stay out."""
+    records = (
+        {"id": f"q{number}", "marks": question.marks}
+        | question.current.spec.model_dump(mode="json", exclude_defaults=True, exclude={"id"})
+        for number, question in enumerate(quiz.questions, 1)
+    )
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)

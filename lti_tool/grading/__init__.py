@@ -1,0 +1,1 @@
+"""Everything that uses the model: marking answers, calls from the API and the editor, checks, tests and regrades."""

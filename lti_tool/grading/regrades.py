@@ -1,0 +1,133 @@
+"""Marking a question's answers again: first a preview, which changes nothing, then applying exactly that."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from sqlalchemy import Row, func, select
+from sqlalchemy.orm import Session
+
+from lti_tool import courses, staleness
+from lti_tool.attempts.standing import Standing
+from lti_tool.database import lock, wake
+from lti_tool.errors import Refused
+from lti_tool.grading import recounts
+from lti_tool.grading.marking import columns_for, grade_all
+from lti_tool.jobs import background
+from lti_tool.tables.base import now
+from lti_tool.tables.courses import Person
+from lti_tool.tables.quizzes import Attempt, Progress, Question, Quiz
+from lti_tool.tables.teaching import BackgroundJob, Regraded
+
+if TYPE_CHECKING:
+    from grader import Grader
+
+PEOPLE_PER_STEP = 2
+"""Few, since a student's answer that arrives during a step shares the processor with it."""
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True)
+class Preview:
+    up: int
+    down: int
+    changed: int
+    """Also counts scores that become held, or stop being held."""
+    students: int
+    kept: int
+    """Students with a mark from staff, which stays."""
+    rows: list[Row]
+
+
+def outdated(db: Session, quiz: Quiz) -> list[Question]:
+    """The questions with students' answers that were marked by an earlier version."""
+
+    def any_old(question: Question) -> bool:
+        old = Attempt.version_id.in_([version.id for version in question.versions[:-1]])
+        query = select(Attempt.id).join(Progress).where(old, Attempt.staff_score.is_(None), Attempt.state != "pending")
+        return bool(db.scalar(query.where(Progress.person_id.in_(courses.students(quiz.course_id))).limit(1)))
+
+    return [question for question in quiz.questions if len(question.versions) > 1 and any_old(question)]
+
+
+def latest(db: Session, question: Question) -> BackgroundJob | None:
+    return background.latest(db, question, "regrade", "apply")
+
+
+def preview(db: Session, question: Question) -> None:
+    discard(db, question)
+    total = db.scalars(select(func.count()).where(Progress.question_id == question.id, Progress.answers > 0)).one()
+    background.add(db, "regrade", question.quiz_id, question.current.id, total)
+
+
+def discard(db: Session, question: Question, seen: int | None = None) -> None:
+    job = latest(db, lock(db, question))
+    staleness.check(
+        seen,
+        job.id if job and job.kind == "regrade" else None,
+        "That preview has since been applied, replaced or discarded, so nothing was changed.",
+    )
+    if job and (job.kind, job.state) == ("apply", "running"):
+        raise Refused("A regrade of this question is being applied. Wait for it to finish.", 409)
+    background.cancel(db, question, "regrade", "apply")
+
+
+def step(db: Session, job: BackgroundJob, model: "Grader") -> bool:
+    question = job.version.question
+    left = select(Progress).where(Progress.question_id == question.id, Progress.answers > 0, Progress.id > job.cursor)
+    work = db.scalars(left.order_by(Progress.id).limit(PEOPLE_PER_STEP)).all()
+    rubric = job.version.taught_spec
+    for progress in work:
+        again = [each for each in progress.attempts if each.state != "pending" and each.staff_score is None]
+        results = dict(zip(again, grade_all(model, rubric, [each.text for each in again]), strict=True))
+        supposing = [
+            Attempt(**columns_for(results[each]), released=each.released and each.score == results[each].score)
+            if each in results
+            else each
+            for each in progress.attempts
+        ]
+        before = Standing(question.quiz, question, progress).score
+        after = Standing(question.quiz, question, progress, supposing=supposing).score
+        stamped = {attempt.stamp: result.model_dump(mode="json") for attempt, result in results.items()}
+        db.add(Regraded(job_id=job.id, progress_id=progress.id, before=before, after=after, results=stamped))
+        job.cursor, job.done = progress.id, job.done + 1
+    return len(work) < PEOPLE_PER_STEP
+
+
+def changes(db: Session, job: BackgroundJob, page: int = 0) -> Preview:
+    """The largest falls come first, as they are what students will ask about."""
+    students = Progress.person_id.in_(courses.students(job.version.question.quiz.course_id))
+    ours = select().select_from(Regraded).join(Progress).where(Regraded.job_id == job.id, students)
+    differs = Regraded.before.is_distinct_from(Regraded.after)
+    by_staff = select(Attempt.id).where(Attempt.progress_id == Progress.id, Attempt.staff_score.is_not(None)).exists()
+    counts = (
+        func.count().filter(Regraded.after > Regraded.before),
+        func.count().filter(Regraded.after < Regraded.before),
+        func.count().filter(differs),
+        func.count(),
+        func.count().filter(Progress.override.is_not(None) | by_staff),
+    )
+    last = (Attempt.progress_id == Progress.id) & (Attempt.number == Progress.answers)
+    rows = ours.join(Person, Person.id == Progress.person_id).outerjoin(Attempt, last).where(differs)
+    rows = rows.add_columns(Person, Attempt.text, Regraded.before, Regraded.after)
+    rows = rows.order_by(func.coalesce(Regraded.after - Regraded.before, 0), Regraded.id)
+    listed = list(db.execute(rows.offset(page * PAGE_SIZE).limit(PAGE_SIZE)))
+    up, down, changed, total, kept = db.execute(ours.add_columns(*counts)).one()
+    return Preview(up, down, changed, total, kept, listed)
+
+
+def apply(db: Session, question: Question, seen: int | None) -> bool:
+    """`seen` is the id of the preview that staff looked at. False if it has been applied already."""
+    job = latest(db, lock(db, question))
+    if job is None:
+        raise Refused("There is no preview to apply, so nothing was changed. Preview the regrade again.", 409)
+    if (job.id, job.kind) == (seen, "apply"):
+        return False
+    staleness.check(
+        (seen, "done", question.current.id),
+        (job.id, job.state, job.version_id),
+        "That preview is out of date, so nothing was changed. Preview the regrade again.",
+    )
+    job.kind, job.state, job.cursor, job.done, job.due_at = "apply", "running", 0, 0, now()
+    recounts.begin(db, job)
+    wake(db, "background")
+    return True

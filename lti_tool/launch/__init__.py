@@ -1,0 +1,1 @@
+"""From an LMS to a page: its registration, logins, launches and rosters."""

@@ -1,0 +1,26 @@
+"""Which answers are alike enough to be read together."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import grader
+
+_SHARED = 0.5
+_PIVOTAL = re.compile(r"\d|^(?:no|not|never|cannot|none|without|more|less|fewer|higher|lower)$|n't$")
+
+
+@dataclass(frozen=True)
+class Signature:
+    stems: frozenset[str]
+    pivots: frozenset[str]
+    """Numbers, negations and comparatives: one of them can turn an answer round."""
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        stems = frozenset(grader.content_stems(grader.split_words(text)) or {grader.plain(text)})
+        return cls(stems, frozenset(filter(_PIVOTAL.search, stems)))
+
+    def similar_to(self, other: "Signature") -> bool:
+        shared = len(self.stems & other.stems)
+        return self.pivots == other.pivots and 2 * shared >= _SHARED * (len(self.stems) + len(other.stems))
