@@ -66,18 +66,15 @@ def grade_in_order(
     places = defaultdict(list)
     for place, answer in enumerate(answers):
         places[answer.question_id].append(place)
+    order = [place for own in places.values() for place in own]
+    results = grader.grade_many((questions[answers[place].question_id], answers[place]) for place in order)
     ready: dict[int, Result] = {}
-    due, step = 0, grader.batch_size
-    with tqdm(total=len(answers), desc="Marking", unit="answer") as bar:
-        for name, own in places.items():
-            for chunk in (own[start : start + step] for start in range(0, len(own), step)):
-                ready.update(
-                    zip(chunk, grader.grade(questions[name], [answers[place] for place in chunk]), strict=True)
-                )
-                bar.update(len(chunk))
-                while due in ready:
-                    yield ready.pop(due)
-                    due += 1
+    due = 0
+    for place, result in zip(order, tqdm(results, "Marking", len(order), unit="answer"), strict=True):
+        ready[place] = result
+        while due in ready:
+            yield ready.pop(due)
+            due += 1
 
 
 @click.command()

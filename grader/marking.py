@@ -1,16 +1,22 @@
 """The one marking path, behind the web page, the API, the command line and the evaluation."""
 
-from collections.abc import Callable, Iterable, Mapping
+import hashlib
+import math
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import cache
+from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import torch
 from tqdm import tqdm
 
+from grader.caching import MEGABYTE, SizedCache
+from grader.inference.examples import ExampleReader
 from grader.inference.features import Lexicon
-from grader.inference.pipeline import Pipeline
+from grader.inference.pipeline import Pipeline, mark_together
 from grader.inference.verdicts import Engine
 from grader.models.base import base_tokenizer, base_weights
 from grader.models.folder import SHIPPED, Checkpoint, load_model
@@ -18,10 +24,12 @@ from grader.models.running import Runner, choose_device, runner_on
 from grader.models.saca import EMBEDDINGS
 from grader.rubric.key_information import WordVectors
 from grader.rubric.reader import RubricReader
-from grader.schema import Alignment, Answer, PointResult, Question, Reference, Result, Rubric
+from grader.schema import Alignment, Answer, FeatureStore, PointResult, Question, Result, Rubric
 from grader.text.spelling import frequency, zipf
 
-_QUESTIONS_KEPT, _READINGS_KEPT = 32, 1024
+_QUESTIONS_KEPT, _READINGS_KEPT = 256 * MEGABYTE, 32 * MEGABYTE
+AnyQuestion = Question | Mapping[str, Any]
+AnyAnswer = str | Answer | Mapping[str, Any]
 
 
 class Grader:
@@ -33,8 +41,9 @@ class Grader:
         self.device = str(engine.runner.device)
         self.batch_size = engine.runner.chunk
         """How many answers to give `grade` at once to keep the device busy."""
-        self._pipelines = lru_cache(_QUESTIONS_KEPT)(self._prepare)
-        self._derived = lru_cache(_READINGS_KEPT)(self._derive)
+        self._pipelines = SizedCache[Pipeline](_QUESTIONS_KEPT, lambda pipeline: pipeline.size)
+        self._derived = SizedCache[list[Rubric]](_READINGS_KEPT, lambda rubrics: 8 * len(repr(rubrics)))
+        self._examples = ExampleReader(self.batch_size // 8)
 
     @classmethod
     def load(
@@ -57,50 +66,72 @@ class Grader:
         lexicon = replace(lexicon, word_vectors=word_vectors)
         return cls(Engine(runner, lexicon, checkpoint.config.calibration, checkpoint.version), reader)
 
-    def grade(
-        self,
-        question: Question | Mapping[str, Any],
-        answers: Iterable[str | Answer | Mapping[str, Any]],
-        progress: bool = False,
-    ) -> list[Result]:
+    def grade(self, question: AnyQuestion, answers: Iterable[AnyAnswer], progress: bool = False) -> list[Result]:
         """One result for each answer, in order."""
         if isinstance(answers, str | Mapping):
             raise TypeError("`answers` is a list; put a single answer in one")
-        given = [Answer(text=each) if isinstance(each, str) else Answer.model_validate(each) for each in answers]
-        pipeline, step = self._pipeline(question), self.batch_size
-        results: list[Result] = []
-        with tqdm(total=len(given), desc="Marking", unit="answer", disable=not progress) as bar:
-            for start in range(0, len(given), step):
-                results += pipeline.mark(given[start : start + step])
-                bar.update(len(results) - bar.n)
-        return results
+        asked, given = Question.model_validate(question), list(map(_as_answer, answers))
+        results = self.grade_many((asked, answer) for answer in given)
+        return list(tqdm(results, "Marking", len(given), unit="answer") if progress else results)
 
-    def read(self, question: Question | Mapping[str, Any]) -> Question:
+    def grade_many(self, pairs: Iterable[tuple[AnyQuestion, AnyAnswer]]) -> Iterator[Result]:
+        """One result for each question and answer, in order, as each batch is ready. A batch may span questions."""
+        remaining = iter(pairs)
+        while batch := list(islice(remaining, self.batch_size)):
+            questions = {id(question): question for question, _ in batch}
+            pipelines = {key: self._pipeline(question) for key, question in questions.items()}
+            yield from mark_together([(pipelines[id(question)], _as_answer(answer)) for question, answer in batch])
+
+    def prepare(self, question: AnyQuestion, store: FeatureStore | None = None, seconds: float = math.inf) -> bool:
+        """Reads the question's examples ahead of its answers, apart from those whose features are in `store`.
+
+        False if it stopped after about `seconds` with some unread; the next call goes on from there.
+        """
+        return self._prepared(self.read(question), store, time.monotonic() + seconds) is not None
+
+    def read(self, question: AnyQuestion) -> Question:
         """The question with its bare model answers read into `derived`. Store that, and its marking stays put."""
         asked = Question.model_validate(question)
-        if asked.rubrics:
+        if asked.key_points or asked.derived:
             return asked
-        return asked.model_copy(update={"derived": self._derived(asked.question, tuple(asked.references))})
+        bare = Question(question=asked.question, references=asked.references)
+        derived = self._derived.get(key := _key(bare)) or self._derived.put(key, self._reader().read(bare))
+        return asked.model_copy(update={"derived": derived})
 
-    def propose(self, question: Question | Mapping[str, Any]) -> list[list[PointResult]]:
+    def propose(self, question: AnyQuestion) -> list[list[PointResult]]:
         """Each rubric's key points, with their key terms and worth, as they stand before any answer."""
-        return self._pipeline(question).propose()
+        return self._untaught(self.read(question)).propose()
 
-    def align(self, question: Question | Mapping[str, Any], text: str) -> list[Alignment]:
+    def align(self, question: AnyQuestion, text: str) -> list[Alignment]:
         """The attention between the answer and each key point of its result, for a heat map."""
         return self._pipeline(question).align(Answer(text=text))
 
-    def _pipeline(self, question: Question | Mapping[str, Any]) -> Pipeline:
-        return self._pipelines(self.read(question).model_dump_json())
+    def _pipeline(self, question: AnyQuestion) -> Pipeline:
+        return cast(Pipeline, self._prepared(self.read(question), None, math.inf))
 
-    def _prepare(self, question_json: str) -> Pipeline:
-        question = Question.model_validate_json(question_json)
-        if question.examples:
-            return self._pipeline(question.model_copy(update={"examples": []})).taught(question)
-        return Pipeline(question, self._engine)
+    def _prepared(self, question: Question, store: FeatureStore | None, deadline: float) -> Pipeline | None:
+        if pipeline := self._pipelines.get(key := _key(question)):
+            return pipeline
+        pipeline = self._untaught(question)
+        if not question.examples:
+            return pipeline
+        seen = self._examples.read(pipeline, question, store, deadline)
+        return None if seen is None else self._pipelines.put(key, pipeline.taught(question, seen))
 
-    def _derive(self, question: str, references: tuple[Reference, ...]) -> list[Rubric]:
-        return self._reader().read(Question(question=question, references=list(references)))
+    def _untaught(self, question: Question) -> Pipeline:
+        bare = question.model_copy(update={"examples": []})
+        if pipeline := self._pipelines.get(key := _key(bare)):
+            return pipeline
+        # A copy, since the caller may change its lists.
+        return self._pipelines.put(key, Pipeline(Question.model_validate(bare.model_dump()), self._engine))
+
+
+def _as_answer(answer: AnyAnswer) -> Answer:
+    return Answer(text=answer) if isinstance(answer, str) else Answer.model_validate(answer)
+
+
+def _key(question: Question) -> bytes:
+    return hashlib.sha256(question.model_dump_json().encode()).digest()
 
 
 def _run_on(device: torch.device, checkpoint: Checkpoint) -> tuple[Runner, Lexicon]:

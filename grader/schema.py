@@ -2,7 +2,8 @@
 
 import hashlib
 from collections import Counter
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
@@ -139,6 +140,17 @@ class Example(Record):
         if self.label is None and self.score is None and not any(self.points or ()):
             raise ValueError("an example needs a label, a score or points")
         return self
+
+
+class FeatureStore(Protocol):
+    """Keeps one question's example features, by the example's text, beyond the life of a process.
+
+    `key` stands for all else that they depend on. They are made from a student's words, so erase them with those.
+    """
+
+    def load(self, key: str) -> Mapping[str, bytes]: ...
+
+    def save(self, key: str, features: Mapping[str, bytes]) -> None: ...
 
 
 class Question(Record):

@@ -1,16 +1,27 @@
-"""From one answer's verdicts to statuses, a score, a label and how sure they are."""
+"""From answers' verdicts to statuses, a score, a label and how sure they are."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from torch import Tensor
+import torch
 
 from grader.models.calibration import Calibration, expected_credit
 from grader.models.likelihood import Layout
 from grader.models.saca import CONTRADICTED, COVERED, EXTRA_CLAIM, MISSING, NON_DOMAIN, PARTLY
 from grader.schema import Label, ReviewReason, Rubric, Status
 from grader.scoring import Share, credit, label_for, pools, tally
+
+
+@dataclass(frozen=True)
+class Case:
+    """One answer, ready to be decided."""
+
+    rubrics: Sequence[Rubric]
+    verdicts: Sequence[Sequence[float]]
+    """Four calibrated probabilities for the points of every rubric in turn."""
+    flags: Sequence[float]
+    calibration: Calibration
 
 
 @dataclass(frozen=True)
@@ -42,15 +53,22 @@ class Decision:
         )
 
 
-def decide(
-    rubrics: Sequence[Rubric], layout: Layout, logits: Tensor, flags: Tensor, calibration: Calibration
-) -> Decision:
-    """logits: (points, 4), already scaled, for the points of every rubric in turn. The best-scoring rubric counts."""
-    verdicts = logits.softmax(1)
-    rows = verdicts.tolist()
+def decide(cases: Sequence[Case]) -> list[Decision]:
+    """The cases may answer different questions."""
+    if not cases:
+        return []
+    # In double precision, so that the padding of a batch cannot reach a digit that is shown.
+    verdicts = torch.tensor([row for case in cases for row in case.verdicts], dtype=torch.float64)
+    full_marks = Layout([case.rubrics for case in cases]).odds(verdicts).labels[:, 0].tolist()
+    return list(map(_decide, cases, full_marks))
+
+
+def _decide(case: Case, full: float) -> Decision:
+    """full: the probability of full marks. The best-scoring rubric counts."""
+    calibration, flags = case.calibration, case.flags
     options, first = [], 0
-    for rubric in rubrics:
-        own = rows[first : first + len(rubric.key_points)]
+    for rubric in case.rubrics:
+        own = case.verdicts[first : first + len(rubric.key_points)]
         statuses = [calibration.status(row) for row in own]
         score, shares = tally(rubric, statuses)
         # Among equal scores: a contradiction must be shown; then the rubric that the answer came nearest to.
@@ -61,8 +79,6 @@ def decide(
         first += len(own)
     (score, _, _), rubric, first, own, statuses, shares = max(options, key=lambda option: option[0])
 
-    odds = layout.odds(verdicts)
-    full = odds.labels[0, 0].item()
     slope, intercept = calibration.confidence
     log_odds = math.log(full / (1 - full)) * (1 if score == 1 else -1)
     confidence = 1 / (1 + math.exp(-slope * log_odds - intercept))
@@ -93,7 +109,7 @@ def _expected_error(
     return error
 
 
-def _kind_of_zero(rows: Sequence[Sequence[float]], flags: Tensor) -> Label:
+def _kind_of_zero(rows: Sequence[Sequence[float]], flags: Sequence[float]) -> Label:
     if math.prod(row[MISSING] / (1 - row[CONTRADICTED] + 1e-9) for row in rows) < 0.5:
         return "partially_correct_incomplete"
     return "non_domain" if flags[NON_DOMAIN] > 0 else "irrelevant"

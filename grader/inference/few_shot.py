@@ -6,6 +6,7 @@ marked one move towards its mark. Two answers are alike by what the classifier s
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -36,12 +37,12 @@ class Kernel:
 
 @dataclass(frozen=True)
 class AnswerFeatures:
-    """An answer as the network saw it."""
+    """An answer as the network saw it. Every field is a tensor, so that it can be stored."""
 
     logits: Tensor  # (points, 4)
     summary: Tensor  # (points, features)
     embedding: Tensor  # (features,)
-    stems: Sequence[int]
+    stems: Tensor  # (words,)
 
 
 def mark_of(example: Example) -> Mark:
@@ -127,5 +128,5 @@ def _features(answers: Sequence[AnswerFeatures]) -> tuple[Tensor, Tensor, list[s
     return (
         functional.normalize(torch.stack([each.summary for each in answers], 1), dim=-1),
         functional.normalize(torch.stack([each.embedding for each in answers]), dim=-1),
-        [{*each.stems, *zip(each.stems, each.stems[1:], strict=False)} for each in answers],
+        [{*stems, *pairwise(stems)} for stems in (each.stems.tolist() for each in answers)],
     )

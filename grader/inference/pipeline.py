@@ -1,17 +1,19 @@
 """One question, made ready to mark: from an answer's text to its result."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from typing import Any, Self
 
 import torch
 
-from grader.inference.decision import Decision, decide
+from grader.inference.batching import Steps, run_together
+from grader.inference.decision import Case, Decision, decide
 from grader.inference.evidence import evidence_spans, key_term_spans, missing_terms
 from grader.inference.features import Reading
 from grader.inference.few_shot import AnswerFeatures, GPCorrection, force_mark, mark_of
-from grader.inference.verdicts import CERTAIN, Engine, Judged, PointJudge
-from grader.models.likelihood import Layout, Mark
+from grader.inference.verdicts import CERTAIN, Engine, Judged, PointJudge, settled_logits
+from grader.models.calibration import softmax
+from grader.models.likelihood import Mark
 from grader.models.saca import COVERED, MISSING, NON_DOMAIN
 from grader.schema import (
     MAX_ANSWER_CHARS,
@@ -29,6 +31,20 @@ from grader.scoring import Share, tally
 from grader.text.suitability import is_foreign_question, is_unfamiliar, unsupported_reason
 from grader.text.words import plain, split_words
 
+_BYTES_A_PASS, _BYTES_A_CHARACTER, _BYTES_AN_EXAMPLE_CHARACTER = 10_000, 120, 40
+"""About what a question takes in memory, by tracemalloc."""
+
+
+def mark_together(answers: Sequence[tuple["Pipeline", Answer]]) -> list[Result]:
+    """One batch, which may hold answers to many questions."""
+    judged = run_together([pipeline.judge(answer.text) for pipeline, answer in answers])
+    rows = list(zip(answers, judged, strict=True))
+    decisions = iter(decide([pipeline.case(each) for (pipeline, _), each in rows if isinstance(each, Judged)]))
+    return [
+        pipeline.result(answer, each, next(decisions)) if isinstance(each, Judged) else pipeline.unjudged(answer, each)
+        for (pipeline, answer), each in rows
+    ]
+
 
 class Pipeline:
     """Takes no notice of the question's examples until it is `taught` them."""
@@ -44,40 +60,51 @@ class Pipeline:
         self._featurizer = self._judge.main.featurizer
         wrong_ideas = [KeyPoint(text=each.text) for each in question.misconceptions]
         self._misconceptions = self._judge.main.beside(wrong_ideas) if wrong_ideas else None
-        self._layout = Layout([self._rubrics])
         models = [each.text for each in question.references]
         self._foreign = is_foreign_question(question.question, models or [each.text for each in question.key_points])
         self._marked = {} if self._foreign else {self._key(text): Mark(labels=("correct",)) for text in models}
         self._correction: GPCorrection | None = None
-        self._last_examples: dict[str, AnswerFeatures] = {}
+        self.verdicts_version = f"{engine.version} {question.model_copy(update={'misconceptions': []}).version}"
+        """Stands for all that `example_features` depends on."""
+        passes = 2 + sum(bool(each.wordings) + bool(each.rejected) for own in self._rubrics for each in own.key_points)
+        self.size = passes * _BYTES_A_PASS + len(question.model_dump_json(exclude_defaults=True)) * _BYTES_A_CHARACTER
 
-    def taught(self, question: Question) -> Self:
-        """The same question with its examples. Those that it was given last time are not read again."""
-        known = self._last_examples
-        seen = {example.text: known[example.text] for example in question.examples if example.text in known}
-        new = {
-            example.text: reading
-            for example in question.examples
-            if example.text not in seen and isinstance(reading := self._read(example.text), Reading)
-        }
-        seen.update(zip(new, map(_features, self._judge.judge(list(new.values()))), strict=True))
-        self._last_examples = seen
+    def example_features(self, text: str) -> Steps[AnswerFeatures | None]:
+        """None for text that cannot be judged."""
+        reading = self._read(text)
+        return _features((yield from self._judge.judge(reading))) if isinstance(reading, Reading) else None
+
+    def taught(self, question: Question, seen: Mapping[str, AnswerFeatures]) -> Self:
+        """The same question with its examples. seen: their features, by text."""
         pipeline = copy(self)
         pipeline._stamp = self._stamp | {"rubric_version": question.version}
         pipeline._marked = self._marked | {self._key(example.text): mark_of(example) for example in question.examples}
         if usable := [example for example in question.examples if example.text in seen]:
             features, marks = [seen[each.text] for each in usable], list(map(mark_of, usable))
             pipeline._correction = GPCorrection(self._rubrics, features, marks)
+            pipeline.size += sum(part.nbytes for each in features for part in vars(each).values())
+        pipeline.size += sum(len(example.text) for example in question.examples) * _BYTES_AN_EXAMPLE_CHARACTER
         return pipeline
 
-    def mark(self, answers: Sequence[Answer]) -> list[Result]:
-        readings = [self._read(answer.text) for answer in answers]
-        readable = [reading for reading in readings if isinstance(reading, Reading)]
-        judged = zip(self._judged(readable), self._wrong_ideas(readable), strict=True)
-        return [
-            self._result(answer, *next(judged)) if isinstance(reading, Reading) else self._unjudged(answer, reading)
-            for answer, reading in zip(answers, readings, strict=True)
-        ]
+    def judge(self, typed: str) -> Steps[Judged | ReviewReason]:
+        """The verdicts on an answer, or why a person must mark it."""
+        reading = self._read(typed)
+        if not isinstance(reading, Reading):
+            return reading
+        answer = yield from self._judge.judge(reading)
+        if self._correction:
+            corrected = self._correction.correct(_features(answer)).tolist()
+            for verdict, logits in zip(answer.verdicts, corrected, strict=True):
+                verdict.amend(logits)
+        yield from self._judge.enforce(answer)
+        if self._misconceptions and not _is_blank(reading):
+            wrong_ideas = yield from self._misconceptions.judge_text(reading.text)
+            answer.misconceptions = [
+                place
+                for place, verdict in enumerate(wrong_ideas.verdicts)
+                if verdict.probabilities[COVERED] >= self._calibration.stated_above
+            ]
+        return answer
 
     def propose(self) -> list[list[PointResult]]:
         proposals, first = [], 0
@@ -90,15 +117,14 @@ class Pipeline:
         return proposals
 
     def align(self, answer: Answer) -> list[Alignment]:
-        reading = self._read(answer.text)
-        if not isinstance(reading, Reading):
+        (judged,) = run_together([self.judge(answer.text)])
+        if not isinstance(judged, Judged):
             return []
-        (judged,) = self._judged([reading])
-        decision = self._decide(judged)
+        (decision,) = decide([self.case(judged)])
         return [
             Alignment(
                 point_words=[word.text for word in words],
-                answer_words=[word.text for word in reading.words],
+                answer_words=[word.text for word in judged.reading.words],
                 weights=judged.output.alignment[place, : len(words)].tolist(),
             )
             for place in range(decision.first_point, decision.first_point + len(decision.statuses))
@@ -123,44 +149,25 @@ class Pipeline:
             reason = None
         return reason or reading
 
-    def _judged(self, readings: Sequence[Reading]) -> list[Judged]:
-        answers = self._judge.judge(readings)
-        if self._correction:
-            for answer in answers:
-                for verdict, logits in zip(answer.verdicts, self._correction.correct(_features(answer)), strict=True):
-                    verdict.logits = logits
-        self._judge.enforce(answers)
-        return answers
-
-    def _wrong_ideas(self, readings: Sequence[Reading]) -> list[list[int]]:
-        if self._misconceptions is None:
-            return [[] for _ in readings]
-        return [
-            [
-                place
-                for place, verdict in enumerate(answer.verdicts)
-                if verdict.probabilities[COVERED] >= self._calibration.stated_above
-                and split_words(answer.reading.text.text)
-            ]
-            for answer in self._misconceptions.judge_texts([reading.text for reading in readings])
-        ]
-
-    def _decide(self, answer: Judged) -> Decision:
-        text = answer.reading.text.text
-        logits, flags = torch.stack([verdict.logits for verdict in answer.verdicts]), answer.output.flags[0]
+    def case(self, answer: Judged) -> Case:
+        """An answer that has been marked already, or has no words, is decided whatever the network made of it."""
         mark = self._marked.get(answer.reading.plain_text)
-        if mark or not split_words(text):
-            flags = torch.full_like(flags, -CERTAIN)
-            flags[NON_DOMAIN] = not mark or mark.labels == ("non_domain",)
-            logits = force_mark(self._rubrics, logits, mark or Mark([(MISSING,)] * len(logits)))
-        decision = decide(self._rubrics, self._layout, logits, flags, self._calibration)
-        return decision.with_score(mark.score) if mark and mark.score is not None else decision
+        if not mark and not _is_blank(answer.reading):
+            verdicts = [verdict.probabilities for verdict in answer.verdicts]
+            return Case(self._rubrics, verdicts, answer.output.flags[0].tolist(), self._calibration)
+        flags = [-CERTAIN] * answer.output.flags.size
+        flags[NON_DOMAIN] = not mark or mark.labels == ("non_domain",)
+        if mark:
+            logits = force_mark(self._rubrics, _logits(answer), mark).tolist()
+        else:
+            logits = [settled_logits(MISSING)] * len(answer.verdicts)
+        return Case(self._rubrics, list(map(softmax, logits)), flags, self._calibration)
 
-    def _review_reason(self, answer: Judged, decision: Decision, wrong_ideas: list[int]) -> ReviewReason | None:
+    def _review_reason(self, answer: Judged, decision: Decision) -> ReviewReason | None:
         reading = answer.reading
-        if reading.plain_text in self._marked or not split_words(reading.text.text):
+        if reading.plain_text in self._marked or _is_blank(reading):
             return None
-        if wrong_ideas and decision.score == 1:
+        if answer.misconceptions and decision.score == 1:
             return "extra_claim"
         own = answer.verdicts[decision.first_point :]
         disputed = any(
@@ -171,8 +178,10 @@ class Pipeline:
         unread = reading.abridged or (decision.score < 1 and is_unfamiliar(reading.words, self._featurizer.speller))
         return decision.review_reason or ("unsure" if disputed or unread else None)
 
-    def _result(self, typed: Answer, answer: Judged, wrong_ideas: list[int]) -> Result:
-        decision, reading = self._decide(answer), answer.reading
+    def result(self, typed: Answer, answer: Judged, decision: Decision) -> Result:
+        reading = answer.reading
+        if (mark := self._marked.get(reading.plain_text)) and mark.score is not None:
+            decision = decision.with_score(mark.score)
         synonyms = (answer.output.similarity >= self._calibration.synonym_above).tolist()
         points = []
         for place, (status, share) in enumerate(
@@ -185,7 +194,7 @@ class Pipeline:
                 statement = self._featurizer.statements[place]
                 terms = missing_terms(statement, reading.words, synonyms[place], status != "contradicted")
             points.append(self._point(place, status, share, evidence, terms))
-        reason = self._review_reason(answer, decision, wrong_ideas)
+        reason = self._review_reason(answer, decision)
         overruled = reason == "unsure" and decision.review_reason is None
         return Result(
             id=typed.id,
@@ -196,7 +205,7 @@ class Pipeline:
             review_reason=reason,
             key_points=points,
             reference=decision.rubric.reference,
-            misconceptions=wrong_ideas,
+            misconceptions=answer.misconceptions,
             **self._stamp,
         )
 
@@ -213,7 +222,7 @@ class Pipeline:
             earned=share.earned,
         )
 
-    def _unjudged(self, answer: Answer, reason: ReviewReason) -> Result:
+    def unjudged(self, answer: Answer, reason: ReviewReason) -> Result:
         return Result(
             id=answer.id,
             label=None,
@@ -227,8 +236,14 @@ class Pipeline:
         )
 
 
+def _is_blank(reading: Reading) -> bool:
+    return len(reading.typed_words) == 1 and not split_words(reading.text.text)
+
+
+def _logits(answer: Judged) -> torch.Tensor:
+    return torch.tensor([verdict.logits for verdict in answer.verdicts])
+
+
 def _features(answer: Judged) -> AnswerFeatures:
-    logits = torch.stack([verdict.logits for verdict in answer.verdicts])
-    return AnswerFeatures(
-        logits, answer.output.summary, answer.output.embedding[0], answer.reading.item.answer.stems.tolist()
-    )
+    parts = answer.output.summary, answer.output.embedding[0], answer.reading.item.answer.stems
+    return AnswerFeatures(_logits(answer), *map(torch.from_numpy, parts))

@@ -5,18 +5,19 @@ their own, so that listing them moves no other point.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit
 
+from grader.inference.batching import Steps
 from grader.inference.checks import Checks, Finding, first_mention, holds_exactly, may_reorder
 from grader.inference.features import Featurizer, Lexicon, Reading
-from grader.models.calibration import Calibration, expected_credit
-from grader.models.running import Runner
-from grader.models.saca import CONTRADICTED, COVERED, MISSING, Output
+from grader.models.calibration import Calibration, expected_credit, softmax
+from grader.models.running import AnswerOutput, Runner
+from grader.models.saca import CONTRADICTED, COVERED, MISSING
 from grader.schema import KeyPoint, Question, Rubric, Status
 from grader.scoring import pools
 from grader.text.normalization import Normalized
@@ -42,44 +43,44 @@ class Engine:
     version: str
 
 
-@dataclass
+def settled_logits(verdict: int, strength: float = CERTAIN) -> list[float]:
+    return [strength * (each == verdict) for each in range(4)]
+
+
 class Verdict:
     """One statement's. It is amended as the rules are applied."""
 
-    logits: Tensor  # (4,), calibrated
-    finding: Finding
-    words: list[Word]
-    evidence: Tensor  # (words,) probabilities
-    disputed: bool = False
-    """A guessed rule and the network disagree."""
+    def __init__(
+        self, logits: Sequence[float], finding: Finding, words: list[Word], evidence: NDArray[np.float32]
+    ) -> None:
+        """logits: calibrated. evidence: a probability for each word."""
+        self.finding, self.words, self.evidence = finding, words, evidence
+        self.disputed = False
+        """A guessed rule and the network disagree."""
+        self.amend(logits)
 
-    @property
-    def probabilities(self) -> list[float]:
-        return self.logits.softmax(0).tolist()
-
-    @property
-    def credit(self) -> float:
-        return expected_credit(self.probabilities)
+    def amend(self, logits: Sequence[float]) -> None:
+        self.logits, self.probabilities = logits, softmax(logits)
+        self.credit = expected_credit(self.probabilities)
 
     def settle(self, verdict: int, disputed: bool = False) -> None:
-        self.logits = functional.one_hot(torch.tensor(verdict), len(self.logits)) * (_LIKELY if disputed else CERTAIN)
+        self.amend(settled_logits(verdict, _LIKELY if disputed else CERTAIN))
         self.disputed = disputed
 
 
 @dataclass
 class Judged:
     reading: Reading
-    output: Output
+    output: AnswerOutput
     verdicts: list[Verdict]
+    misconceptions: list[int] = field(default_factory=list)
 
 
 class Pass:
     """Statements that the network judges together."""
 
-    def __init__(
-        self, question: Question, points: Sequence[KeyPoint], engine: Engine, kv_cache: Tensor | None = None
-    ) -> None:
-        self._question, self._points, self._engine, self._kv_cache = question, points, engine, kv_cache
+    def __init__(self, question: Question, points: Sequence[KeyPoint], engine: Engine) -> None:
+        self._question, self._points, self._engine = question, points, engine
 
     @cached_property
     def featurizer(self) -> Featurizer:
@@ -89,31 +90,22 @@ class Pass:
     def checks(self) -> Checks:
         return Checks(self.featurizer)
 
-    @cached_property
-    def kv_cache(self) -> Tensor:
-        if self._kv_cache is not None:
-            return self._kv_cache
-        return self._engine.runner.encode_prefix(self.featurizer.read(Normalized("", [])).item)
-
     def beside(self, points: Sequence[KeyPoint]) -> "Pass":
-        return Pass(self._question, points, self._engine, self.kv_cache)
+        return Pass(self._question, points, self._engine)
 
-    def judge_texts(self, texts: Sequence[Normalized]) -> list[Judged]:
-        return self.judge([self.featurizer.read(text) for text in texts])
+    def judge_text(self, text: Normalized) -> Steps[Judged]:
+        return self.judge(self.featurizer.read(text))
 
-    def judge(self, readings: Sequence[Reading]) -> list[Judged]:
-        outputs = self._engine.runner.run([reading.item for reading in readings], self.kv_cache)
-        return [
-            Judged(reading, output, self._verdicts(reading, output))
-            for reading, output in zip(readings, outputs, strict=True)
-        ]
+    def judge(self, reading: Reading) -> Steps[Judged]:
+        output = yield self._engine.runner, reading.item
+        return Judged(reading, output, self._verdicts(reading, output))
 
-    def _verdicts(self, reading: Reading, output: Output) -> list[Verdict]:
+    def _verdicts(self, reading: Reading, output: AnswerOutput) -> list[Verdict]:
         calibration = self._engine.calibration
-        rows = zip(
-            calibration.scale(output.verdicts), self.checks.findings(reading), output.evidence.sigmoid(), strict=True
-        )
-        verdicts = [Verdict(logits, finding, reading.words, evidence) for logits, finding, evidence in rows]
+        rows = zip(output.verdicts.tolist(), self.checks.findings(reading), expit(output.evidence), strict=True)
+        verdicts = [
+            Verdict(calibration.scale(logits), finding, reading.words, evidence) for logits, finding, evidence in rows
+        ]
         for verdict in verdicts:
             if verdict.credit >= calibration.partly_above:
                 verdict.disputed = verdict.finding == Finding.DOUBT
@@ -145,40 +137,34 @@ class PointJudge:
             if point.rejected
         }
 
-    def judge(self, readings: Sequence[Reading]) -> list[Judged]:
-        answers = self.main.judge(readings)
+    def judge(self, reading: Reading) -> Steps[Judged]:
+        answer = yield from self.main.judge(reading)
         for place, wordings in self._wordings.items():
-            unsettled = [
-                each for each in answers if each.verdicts[place].credit < _SETTLED or each.verdicts[place].disputed
-            ]
-            for answer, other in zip(
-                unsettled, wordings.judge_texts([each.reading.text for each in unsettled]), strict=True
-            ):
+            if (own := answer.verdicts[place]).credit < _SETTLED or own.disputed:
+                other = yield from wordings.judge_text(reading.text)
                 best = max(other.verdicts, key=lambda verdict: (verdict.credit, not verdict.disputed))
-                if self._outweighs(best, answer.verdicts[place]):
+                if self._outweighs(best, own):
                     answer.verdicts[place] = best
-        return answers
+        return answer
 
-    def enforce(self, answers: Sequence[Judged]) -> None:
+    def enforce(self, answer: Judged) -> Steps[None]:
         """The rules that come after a teacher's examples have had their say."""
         for place, rejections in self._rejections.items():
-            earning = [each for each in answers if self._earns(each.verdicts[place])]
-            for answer, other in zip(
-                earning, rejections.judge_texts([each.reading.text for each in earning]), strict=True
-            ):
+            if self._earns(answer.verdicts[place]):
+                other = yield from rejections.judge_text(answer.reading.text)
                 self._reject(answer.verdicts[place], rejections, other)
-        for answer in answers:
-            for point, verdict in zip(self._points, answer.verdicts, strict=True):
-                unmet = not all(holds_exactly(answer.reading.text.text, term) for term in point.exact)
-                if verdict.finding == Finding.BROKEN:
-                    verdict.settle(CONTRADICTED)
-                elif (unmet or verdict.finding == Finding.UNMET) and self._status(verdict) != "contradicted":
-                    verdict.settle(MISSING)
-            first = 0
-            for rubric in self._rubrics:
+        for point, verdict in zip(self._points, answer.verdicts, strict=True):
+            unmet = not all(holds_exactly(answer.reading.text.text, term) for term in point.exact)
+            if verdict.finding == Finding.BROKEN:
+                verdict.settle(CONTRADICTED)
+            elif (unmet or verdict.finding == Finding.UNMET) and self._status(verdict) != "contradicted":
+                verdict.settle(MISSING)
+        first = 0
+        for rubric in self._rubrics:
+            if rubric.groups:
                 self._one_point_a_phrase(rubric, first, answer)
-                self._in_order(rubric, first, answer)
-                first += len(rubric.key_points)
+            self._in_order(rubric, first, answer)
+            first += len(rubric.key_points)
 
     def _status(self, verdict: Verdict) -> Status:
         return self._calibration.status(verdict.probabilities)
@@ -216,14 +202,10 @@ class PointJudge:
                 for place in members
                 if 1 < needed < len(members) and self._earns(answer.verdicts[first + place])
             ]
-            kept: list[Tensor] = []
+            kept: list[NDArray[np.float32]] = []
             for place in sorted(earning, key=lambda place: -answer.verdicts[place].credit):
                 verdict = answer.verdicts[place]
-                shared = any(
-                    len(other) == len(verdict.evidence)
-                    and torch.cosine_similarity(other, verdict.evidence, 0) > _SAME_PHRASE
-                    for other in kept
-                )
+                shared = any(_same_phrase(other, verdict.evidence) for other in kept)
                 if shared and not said & self.main.checks.distinctive(place):
                     verdict.settle(
                         MISSING, disputed=len(kept) < needed and verdict.credit >= self._calibration.covered_above
@@ -255,6 +237,10 @@ class PointJudge:
             verdict.disputed = True
         for verdict in _misplaced(named):
             verdict.settle(CONTRADICTED if rubric.ordered else MISSING, disputed=not self._order_is_stated)
+
+
+def _same_phrase(ours: NDArray[np.float32], theirs: NDArray[np.float32]) -> bool:
+    return len(ours) == len(theirs) and ours @ theirs > _SAME_PHRASE * np.linalg.norm(ours) * np.linalg.norm(theirs)
 
 
 def _misplaced(places: Sequence[tuple[Verdict, int]]) -> list[Verdict]:

@@ -1,9 +1,8 @@
 """The numbers that turn one set of weights' logits into statuses and flags. They are kept in the model's folder."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-from torch import Tensor
 
 from grader.models.saca import CONTRADICTED, COVERED, PARTLY
 from grader.schema import Status
@@ -31,8 +30,8 @@ class Calibration:
     confidence: tuple[float, float] = (1.0, 0.0)
     """Slope and intercept, on the log-odds of agreeing about full marks."""
 
-    def scale(self, logits: Tensor) -> Tensor:
-        return logits * self.inverse_temperature + logits.new_tensor(self.bias)
+    def scale(self, logits: Sequence[float]) -> list[float]:
+        return [logit * self.inverse_temperature + bias for logit, bias in zip(logits, self.bias, strict=True)]
 
     def status(self, probabilities: Sequence[float]) -> Status:
         credit = expected_credit(probabilities)
@@ -41,6 +40,14 @@ class Calibration:
         if credit >= self.partly_above:
             return "partly"
         return "contradicted" if probabilities[CONTRADICTED] >= self.contradicted_above else "missing"
+
+
+def softmax(logits: Sequence[float]) -> list[float]:
+    """For four numbers, plain floats are several times quicker than any array."""
+    top = max(logits)
+    weights = [math.exp(logit - top) for logit in logits]
+    total = sum(weights)
+    return [weight / total for weight in weights]
 
 
 def expected_credit(probabilities: Sequence[float]) -> float:

@@ -6,7 +6,7 @@ entailment encoder in place of GloVe vectors.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -36,15 +36,18 @@ class Architecture:
     key_information: bool = True
 
 
-class Output(NamedTuple):
-    verdicts: Tensor  # (points, 4) logits
-    evidence: Tensor  # (points, answer words) logits that a word bears on the point
-    flags: Tensor  # (answers, 2) logits
-    alignment: Tensor  # (points, point words, answer words), each row summing to 1
-    similarity: Tensor  # (points, point words), the cosine of the nearest answer word, out of context
-    key_share: Tensor  # (points,), how much of the key information the answer expresses
-    summary: Tensor  # (points, features), what the classifier saw
-    embedding: Tensor  # (answers, features), the mean of the answer's token states
+Array = TypeVar("Array")
+
+
+class Output(NamedTuple, Generic[Array]):
+    verdicts: Array  # (points, 4) logits
+    evidence: Array  # (points, answer words) logits that a word bears on the point
+    flags: Array  # (answers, 2) logits
+    alignment: Array  # (points, point words, answer words), each row summing to 1
+    similarity: Array  # (points, point words), the cosine of the nearest answer word, out of context
+    key_share: Array  # (points,), how much of the key information the answer expresses
+    summary: Array  # (points, features), what the classifier saw
+    embedding: Array  # (answers, features), the mean of the answer's token states
 
 
 class SacaKi(nn.Module):
@@ -83,7 +86,7 @@ class SacaKi(nn.Module):
             embedded, batch.question_positions, batch.question_blocks, self.shape.empty_cache(embedded)
         )[1]
 
-    def forward(self, batch: Batch, kv_cache: Tensor) -> Output:
+    def forward(self, batch: Batch, kv_cache: Tensor) -> Output[Tensor]:
         embedded = self.embeddings[batch.tokens].float()
         states = self.encoder(embedded, batch.positions, batch.blocks, kv_cache.index_select(2, batch.answer_question))[
             0
@@ -91,7 +94,7 @@ class SacaKi(nn.Module):
         with torch.autocast(states.device.type, enabled=False):
             return self._judge(batch, embedded, states.float())
 
-    def _judge(self, batch: Batch, embedded: Tensor, states: Tensor) -> Output:
+    def _judge(self, batch: Batch, embedded: Tensor, states: Tensor) -> Output[Tensor]:
         count, token_words = len(batch.stems), batch.token_words.flatten()
         features = batch.features * self.architecture.key_information
         words = self.embed(torch.cat([mean_by(states.flatten(0, 1), token_words, count), features], 1))

@@ -1,7 +1,8 @@
 """Marks answers with one of the papers' models, and keeps it in a model folder."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import groupby
 from pathlib import Path
 from random import Random
 from typing import Self
@@ -45,8 +46,6 @@ _WORDS_AT_ONCE = 2048
 
 class PaperGrader:
     """Gives a label and a score, and no key points. It takes no notice of a question's examples."""
-
-    batch_size = 256
 
     def __init__(self, card: Card, version: str = "") -> None:
         self.card, self.version = card, version
@@ -94,6 +93,10 @@ class PaperGrader:
     @torch.no_grad()
     def judge(self, pairs: Sequence[Pair]) -> list[tuple[Label, float, float]]:
         return [verdict for batch in batches(pairs, _WORDS_AT_ONCE) for verdict in self.network.judge(batch)]
+
+    def grade_many(self, pairs: Iterable[tuple[Question, Answer]]) -> Iterator[Result]:
+        for question, own in groupby(pairs, key=lambda pair: pair[0]):
+            yield from self.grade(question, [answer for _, answer in own])
 
     def grade(self, question: Question, answers: Sequence[Answer]) -> list[Result]:
         pair = self.pairing(question)

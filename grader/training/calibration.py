@@ -8,9 +8,9 @@ import torch
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor
 
-from grader.inference.decision import decide
-from grader.models.calibration import Calibration
-from grader.models.likelihood import Layout, Mark, Marks, minimise
+from grader.inference.decision import Case, decide
+from grader.models.calibration import Calibration, softmax
+from grader.models.likelihood import Mark, Marks, minimise
 from grader.schema import Rubric
 
 FEWEST = 100
@@ -24,20 +24,21 @@ class Prediction:
     logits: Tensor
     flags: Tensor
 
+    def case(self, calibration: Calibration) -> Case:
+        verdicts = [softmax(calibration.scale(row)) for row in self.logits.tolist()]
+        return Case(self.rubrics, verdicts, self.flags.tolist(), calibration)
+
 
 def calibrate(predictions: Sequence[Prediction], start: Calibration) -> Calibration:
     """Fits the scale of the logits and of the confidence. The thresholds stay as in `start`."""
     if len(predictions) < FEWEST:
         return start
     calibration = replace(_scaled(predictions, start), confidence=Calibration.confidence)
+    marked = [each for each in predictions if each.mark.labels or each.mark.score is not None]
     log_odds, agreed = [], []
-    for each in predictions:
-        if each.mark.labels or each.mark.score is not None:
-            decision = decide(
-                each.rubrics, Layout([each.rubrics]), calibration.scale(each.logits), each.flags, calibration
-            )
-            log_odds.append([math.log(decision.confidence / (1 - decision.confidence))])
-            agreed.append((decision.score == 1) == (each.mark.labels == ("correct",) or each.mark.score == 1))
+    for each, decision in zip(marked, decide([each.case(calibration) for each in marked]), strict=True):
+        log_odds.append([math.log(decision.confidence / (1 - decision.confidence))])
+        agreed.append((decision.score == 1) == (each.mark.labels == ("correct",) or each.mark.score == 1))
     if len(agreed) < FEWEST or len(set(agreed)) < 2:
         return calibration
     line = LogisticRegression().fit(log_odds, agreed)

@@ -44,6 +44,15 @@ def test_a_result_does_not_depend_on_its_batch(trained_grader, ice):
     assert trained_grader.grade(ice, answers) == [trained_grader.grade(ice, [text])[0] for text in answers]
 
 
+def test_a_batch_may_hold_answers_to_several_questions(trained_grader, ice):
+    ice["key_points"][1] |= {"wordings": ["It expands when it freezes."], "rejected": ["It holds air."]}
+    walk = {"id": "walk", "question": "How far?", "key_points": ["She walks 1.5 km."], "misconceptions": ["She runs."]}
+    pairs = [(ice, "It expands."), (walk, "1500 metres"), (ice, "x" * 5001), (walk, "She runs."), (ice, FULL)]
+    together = list(trained_grader.grade_many(pairs))
+    assert together == [trained_grader.grade(question, [text])[0] for question, text in pairs]
+    assert [result.question_id for result in together] == ["q1", "walk", "q1", "walk", "q1"]
+
+
 def test_the_best_of_several_model_answers_counts_and_each_earns_full_marks(trained_grader):
     references = ["To spread the risk of one investment failing.", "x = (a + b) / c^2", "Not quite."]
     question = {"question": "Why diversify?", "references": references}
@@ -186,9 +195,7 @@ def test_what_the_library_does_not_import(statement, absent):
 def test_no_pass_of_the_network_is_longer_than_a_fixed_limit(trained_grader, ice, monkeypatch, answer):
     runner, sizes = trained_grader._engine.runner, []
     run = runner._run
-    monkeypatch.setattr(
-        runner, "_run", lambda items, cache: sizes.extend(item.size for item in items) or run(items, cache)
-    )
+    monkeypatch.setattr(runner, "_run", lambda items: sizes.extend(item.size for item in items) or run(items))
     ice["key_points"] += [{"text": f"The bus covers {number} km. {FILLER}"} for number in range(2, 22)]
     (result,) = trained_grader.grade(ice, [answer])
     assert max(sizes, default=0) < 900

@@ -1,5 +1,6 @@
 import pytest
 import torch
+from scipy.special import softmax
 from transformers import AutoModel
 
 from grader import Question
@@ -41,10 +42,6 @@ def items(stored, base, ice):
     return [featurizer.read(featurizer.normalize(text)).item for text in ANSWERS]
 
 
-def outputs(runner, items):
-    return runner.run(items, runner.encode_prefix(items[0]))
-
-
 def test_the_shipped_weights_are_within_25_mb():
     assert 0 < sum(path.stat().st_size for path in SHIPPED.iterdir()) <= 25_000_000
 
@@ -61,26 +58,26 @@ def test_the_untuned_encoder_equals_the_stock_one_on_a_lone_pair(stored, base):
 
 
 def test_padding_and_batching_change_nothing(batched, items):
-    for together, item in zip(outputs(batched, items), items, strict=True):
-        torch.testing.assert_close(together, outputs(batched, [item])[0], atol=2e-3, rtol=0)
+    for together, item in zip(batched.run(items), items, strict=True):
+        torch.testing.assert_close(together, batched.run([item])[0], atol=2e-3, rtol=0)
 
 
 def test_running_out_of_memory_leads_to_smaller_batches(batched, items, monkeypatch):
-    expected, run = outputs(batched, items), batched._run
+    expected, run = batched.run(items), batched._run
 
-    def cramped(batch, memory):
+    def cramped(batch):
         if len(batch) > 1:
             raise torch.OutOfMemoryError
-        return run(batch, memory)
+        return run(batch)
 
     monkeypatch.setattr(batched, "_run", cramped)
     monkeypatch.setattr(batched, "_batch_tokens", 10_000)
-    torch.testing.assert_close(outputs(batched, items), expected, atol=2e-3, rtol=0)
+    torch.testing.assert_close(batched.run(items), expected, atol=2e-3, rtol=0)
 
 
 def test_the_exported_encoder_agrees_with_torch(stored, base, batched, items):
-    for exported, exact in zip(outputs(CpuRunner(stored, base), items), outputs(batched, items), strict=True):
-        torch.testing.assert_close(exported.verdicts.softmax(1), exact.verdicts.softmax(1), atol=0.06, rtol=0)
+    for exported, exact in zip(CpuRunner(stored, base).run(items), batched.run(items), strict=True):
+        torch.testing.assert_close(softmax(exported.verdicts, 1), softmax(exact.verdicts, 1), atol=0.06, rtol=0)
 
 
 @pytest.mark.parametrize("name", ["cuda:99", "tpu", "cuda:x"])

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from grader import Group, KeyPoint, Question, Rubric, tally
-from grader.inference.decision import decide
+from grader.inference.decision import Case, decide
 from grader.models.calibration import Calibration
 from grader.models.likelihood import Layout
 
@@ -53,7 +53,7 @@ def test_any_two_of_a_group_earn_its_marks_and_the_rest_are_not_owed():
 @given(rubrics(), st.integers(0, 10_000))
 def test_label_score_and_points_never_disagree(rubric, seed):
     logits = 4 * torch.randn(len(rubric.key_points), 4, generator=torch.Generator().manual_seed(seed))
-    decision = decide([rubric], Layout([[rubric]]), logits, torch.zeros(2), Calibration())
+    (decision,) = decide([Case([rubric], logits.softmax(1).tolist(), [0, 0], Calibration())])
     owed = [status for status, share in zip(decision.statuses, decision.shares, strict=True) if share.required]
     assert decision.score == pytest.approx(sum(share.earned for share in decision.shares), abs=1e-5)
     assert (decision.label == "correct") == (decision.score == 1) == all(status == "covered" for status in owed)
