@@ -7,13 +7,14 @@ the answer is flagged for a person.
 import re
 from collections.abc import Sequence
 from enum import IntEnum
+from itertools import pairwise
 
 from grader.inference.features import Featurizer, Reading, Statement
 from grader.text.figures import Comparison
 from grader.text.normalization import normalize
 from grader.text.spelling import is_real, is_technical, may_be_another_term
 from grader.text.terms import case_differs, identifiers, look_alike
-from grader.text.words import Word, content_stems, is_ordinary, split_words
+from grader.text.words import Word, content_stems, is_ordinary, split_words, stem
 
 _TERM_WORDS = 3
 """A point with no more key words than this names a thing, so one wrong symbol or term is the whole point."""
@@ -48,11 +49,12 @@ class Checks:
         self._statements, self._given = featurizer.statements, featurizer.given
         words = [word for statement in self._statements for word in statement.words]
         self._stems, self._spellings = content_stems(words), {word.text for word in words}
+        self._vocabulary = {word.stem for word in words}
         self._known_names = identifiers(" ".join([featurizer.question, *(each.text.text for each in self._statements)]))
         self.asks_for_order = bool(_ASKS_FOR_ORDER.search(featurizer.question))
 
     def findings(self, reading: Reading) -> list[Finding]:
-        stems = content_stems(reading.words)
+        stems = content_stems(reading.words) | _compounds(reading.words)
         new = [word for word in reading.words if word.is_content and word.stem not in self._stems]
         return [
             max(
@@ -75,9 +77,11 @@ class Checks:
         return own - self._given or own
 
     def _hollow(self, statement: Statement, reading: Reading, new: Sequence[Word]) -> Finding:
-        """With no word of the student's own, nothing can stand for key information that is absent."""
-        own = [word for word in new if word.stem not in self._given]
-        if any(is_real(word.text) for word in own):
+        """With no word of the student's own, nothing can stand for key information that is absent.
+
+        Right answers are often put together from the question's words, so only the rubric's own count as copied.
+        """
+        if any(is_real(word.text) for word in new if word.stem not in self._given):
             return Finding.NONE
         said, keys = {word.stem for word in reading.words}, {place for term in statement.key.terms for place in term}
         weights = [(statement.key.weights[place], statement.words[place].stem in said) for place in keys]
@@ -85,7 +89,7 @@ class Checks:
         present = max(present, sum(there for _, there in weights) / len(weights))  # one rare word is not all of it
         frame = [word.stem in said for place, word in enumerate(statement.words) if place not in keys]
         unfilled = len(frame) > 1 and sum(frame) >= 0.7 * len(frame) and present < 0.5
-        if not own and len(reading.words) > 2 and (unfilled or not present):
+        if said <= self._vocabulary and len(reading.words) > 2 and (unfilled or not present):
             return Finding.AGAINST
         return Finding.SLIGHT if present < 0.25 else Finding.NONE
 
@@ -93,8 +97,11 @@ class Checks:
         bare = sum(word.stem not in self._given for word in new) <= 2 and _names_a_thing(statement)
         for wanted in statement.key_words:
             if wanted.stem not in stems and (bare or is_technical(wanted.text)):
-                rivals = (word for word in new if bare or is_technical(word.text))
-                if any(look_alike(wanted.text, word.text) for word in rivals):
+                alike = [
+                    word for word in new if (bare or is_technical(word.text)) and look_alike(wanted.text, word.text)
+                ]
+                around = _neighbours(wanted, statement.words) if alike else set()
+                if any(_names_a_thing(statement) or around & _neighbours(word, reading.words) for word in alike):
                     return Finding.AGAINST
         keys = content_stems(statement.key_words) - content_stems(reading.typed_words)
         guessed = any(
@@ -144,6 +151,18 @@ def holds_exactly(text: str, term: str) -> bool:
     term = normalize(term).text
     any_case = all(is_ordinary(word.text) or not word.text.isalpha() for word in split_words(term))
     return bool(re.search(rf"(?<!\w){re.escape(term)}(?!\w)", text, re.IGNORECASE if any_case else 0))
+
+
+def _compounds(words: Sequence[Word]) -> set[str]:
+    """The stems that hyphenated words have when written as one: re-usability."""
+    return {stem(first.text + second.text) for first, second in pairwise(words) if second.gap == "-"}
+
+
+def _neighbours(word: Word, words: Sequence[Word]) -> set[tuple[int, str]]:
+    """The content words on either side. A rival term that stands in a key term's place shares one."""
+    content = [each for each in words if each.is_content or each is word]
+    place = content.index(word)
+    return {(side, content[place + side].stem) for side in (-1, 1) if 0 <= place + side < len(content)}
 
 
 def _names_a_thing(statement: Statement) -> bool:

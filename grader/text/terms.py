@@ -8,6 +8,7 @@ from grader.text.spelling import american, is_technical
 from grader.text.words import FUNCTION_WORDS, is_ordinary, stem
 
 _ALIKE_TERMS, _ALIKE_WORDS = 0.62, 0.7
+_DEGREE = re.compile(r"e(?:r|st)$")
 _IDENTIFIER = re.compile(r"\b(?:[A-Za-z_]\w+(?=\((?!s\)))|[A-Za-z]+(?:_[A-Za-z\d]+)+|[a-z]{2,}(?:[A-Z][a-z]+)+)")
 
 
@@ -17,6 +18,8 @@ def look_alike(wanted: str, given: str) -> bool:
     if min(len(ours), len(theirs)) < 5 or not (ours + theirs).isalpha():
         return False
     if ours.startswith(stem(theirs)) or theirs.startswith(stem(ours)):  # one family: dense, density
+        return False
+    if _DEGREE.sub("", ours) == _DEGREE.sub("", theirs):
         return False
     similarity = Indel.normalized_similarity(ours, theirs)
     if is_technical(ours) and is_technical(theirs):

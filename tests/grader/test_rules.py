@@ -73,6 +73,30 @@ def test_blanked_feedback_sent_back_earns_nothing_and_nor_does_junk(trained_grad
     )
 
 
+@pytest.mark.parametrize(
+    ("question", "point", "answer"),
+    [
+        (
+            "A tank holds 80 litres before any leaks, and v(t) is the water remaining after t hours. What is v(0)?",
+            "It starts with 80 litres of water inside",
+            "It holds 80 litres of water before any leaks.",
+        ),
+        ("Which of the dimensions must be given?", "All the dimensions, except the first one", "all but the first"),
+        ("Why write a library?", "reusability", "Re-usability"),
+    ],
+)
+def test_a_right_answer_with_no_new_word_is_not_taken_for_copied_feedback(trained_grader, question, point, answer):
+    assert scores(trained_grader, {"question": question, "key_points": [point]}, [answer]) == [1]
+
+
+def test_a_look_alike_elsewhere_in_a_long_answer_costs_nothing(trained_grader):
+    point = "Frames from two hidden stations may collide at the receiver without either sender knowing"
+    answer = "Hidden stations cause collisions: their frames hit the receiver together and neither sender knows it."
+    assert scores(
+        trained_grader, {"question": "What is the hidden terminal problem?", "key_points": [point]}, [answer]
+    ) == [1]
+
+
 def test_a_mended_technical_term_is_credited_but_flagged_if_it_may_be_another(trained_grader):
     question = {"question": "Which alcohol is in wine?", "references": ["Ethanol"]}
     slip, other = trained_grader.grade(question, ["ethnaol", "ethanal"])
