@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache
@@ -87,7 +86,7 @@ class Grader:
 
         False if it stopped after about `seconds` with some unread; the next call goes on from there.
         """
-        return self._prepared(self.read(question), store, time.monotonic() + seconds) is not None
+        return self._prepared(self.read(question), store, seconds) is not None
 
     def read(self, question: AnyQuestion) -> Question:
         """The question with its bare model answers read into `derived`. Store that, and its marking stays put."""
@@ -109,13 +108,13 @@ class Grader:
     def _pipeline(self, question: AnyQuestion) -> Pipeline:
         return cast(Pipeline, self._prepared(self.read(question), None, math.inf))
 
-    def _prepared(self, question: Question, store: FeatureStore | None, deadline: float) -> Pipeline | None:
+    def _prepared(self, question: Question, store: FeatureStore | None, seconds: float) -> Pipeline | None:
         if pipeline := self._pipelines.get(key := _key(question)):
             return pipeline
         pipeline = self._untaught(question)
         if not question.examples:
             return pipeline
-        seen = self._examples.read(pipeline, question, store, deadline)
+        seen = self._examples.read(pipeline, question, store, seconds)
         return None if seen is None else self._pipelines.put(key, pipeline.taught(question, seen))
 
     def _untaught(self, question: Question) -> Pipeline:

@@ -25,9 +25,9 @@ class ExampleReader:
         self._kept = SizedCache[bytes](_KEPT, lambda packed: len(packed) + _ENTRY)
 
     def read(
-        self, pipeline: Pipeline, question: Question, store: FeatureStore | None, deadline: float
+        self, pipeline: Pipeline, question: Question, store: FeatureStore | None, seconds: float
     ) -> dict[str, AnswerFeatures] | None:
-        """By text, less the examples that cannot be judged. None if the deadline came first; no work is then lost."""
+        """By text, less the examples that cannot be judged. None if the time ran out; no work is then lost."""
         key = _digest(f"{pipeline.verdicts_version} {_code_version()}")
         packed = {} if store is None else dict(store.load(key))
         texts = dict.fromkeys(example.text for example in question.examples)
@@ -40,8 +40,9 @@ class ExampleReader:
         in_memory = ((text, self._kept.get(_digest(key + text))) for text in texts if text not in packed)
         keep({text: features for text, features in in_memory if features is not None})
         unread = [text for text in texts if text not in packed]
+        started = time.monotonic()
         for start in range(0, len(unread), self._step):
-            if start and time.monotonic() > deadline:
+            if (time.monotonic() - started if start else 0) >= seconds:
                 return None
             some = unread[start : start + self._step]
             read = zip(some, run_together([pipeline.example_features(text) for text in some]), strict=True)

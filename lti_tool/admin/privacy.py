@@ -29,7 +29,7 @@ def export(db: Session, person: Person) -> dict[str, Any]:
     for table in Base.metadata.sorted_tables:
         theirs = _refusals(person) if table is Refusal.__table__ else _under(table, "person", [person.id])
         if theirs is not None:
-            columns = [column for column in table.columns if not column.name.endswith("_digest")]
+            columns = [column for column in table.columns if not column.name.endswith(("_digest", "_cache"))]
             rows = db.execute(select(*columns).where(theirs).order_by(table.c.id)).mappings()
             records[table.name] = [dict(row) for row in rows]
 
@@ -42,7 +42,7 @@ def export(db: Session, person: Person) -> dict[str, Any]:
         "platform": person.platform.name,
         "courses": {each.id: each.title for each in named(Course, "course_id")},
         "activities": {each.id: each.title for each in named(Link, "link_id")},
-        "question_versions": {each.id: each.rubric.question for each in named(QuestionVersion, "version_id")},
+        "question_versions": {each.id: each.spec.question for each in named(QuestionVersion, "version_id")},
         "records": {name: rows for name, rows in records.items() if rows},
     }
 

@@ -4,7 +4,7 @@ Courses take turns. An answer that keeps crashing the model, or killing its work
 """
 
 import logging
-from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session, joinedload
 
 import grader
 from lti_tool.attempts import ledger
-from lti_tool.grading import readings
+from lti_tool.grading import features, readings
 from lti_tool.grading.model import LazyGrader
 from lti_tool.jobs.leases import Lease
 from lti_tool.jobs.scheduling import MAX_CLAIMS, FairQueue
@@ -43,13 +43,15 @@ def mark_waiting(runtime: Runtime) -> bool:
     if not (loaded := model.get()) or not (lease := _claim(runtime)):
         return False
     batch = _load(runtime, lease)
-    results = _grade(runtime, loaded, batch)
-    failed = [attempt.id for attempt in batch if attempt.id not in results]
+    results, postponed = _grade(runtime, loaded, batch)
+    failed = [attempt.id for attempt in batch if attempt.id not in results and attempt.id not in postponed]
     blameless = bool(failed) and not model.works()
     with runtime.transaction() as db:
         _save(db, batch, results)
         if failed:
             replace(lease, ids=failed).release(db, claims=Attempt.claims - int(blameless))
+        if postponed:
+            replace(lease, ids=postponed).release(db, claims=Attempt.claims - 1)
     return True
 
 
@@ -79,30 +81,33 @@ def _load(runtime: Runtime, lease: Lease) -> list[Attempt]:
         return list(db.scalars(select(Attempt).where(Attempt.id.in_(lease.ids)).options(*related)))
 
 
-def _grade(runtime: Runtime, model: "Grader", batch: list[Attempt]) -> dict[int, grader.Result | None]:
-    """By attempt id. An attempt that failed is left out, and one that has failed too often gets None."""
-    results: dict[int, grader.Result | None] = {}
-    by_version = defaultdict(list)
-    for attempt in batch:
-        if attempt.claims > MAX_CLAIMS:
-            results[attempt.id] = None
-        else:
-            by_version[attempt.version].append(attempt)
-    for version, attempts in by_version.items():
-        ids = [attempt.id for attempt in attempts]
-        try:
+def _grade(
+    runtime: Runtime, model: "Grader", batch: list[Attempt]
+) -> tuple[dict[int, grader.Result | None], list[int]]:
+    """Results by attempt id, and the ids of those whose question has examples still to be read.
+
+    An attempt that failed is in neither, and one that has failed too often gets None.
+    """
+    results: dict[int, grader.Result | None] = {each.id: None for each in batch if each.claims > MAX_CLAIMS}
+    live = [each for each in batch if each.id not in results]
+    try:
+        versions = list(dict.fromkeys(each.version for each in live))
+        for version in versions:
             readings.ensure_stored(runtime, model, version)
-            results |= zip(ids, grade_all(model, version.taught_spec, [each.text for each in attempts]), strict=True)
-        except Exception as error:
-            log.error("Marking attempts %s raised %s", ids, type(error).__name__)  # Its text may quote an answer.
-    return results
+        specs = features.prepare(runtime, model, versions)
+        ready = {each.id: (specs[each.version], each.text) for each in live if each.version in specs}
+        results |= zip(ready, grade_all(model, list(ready.values())), strict=True)
+    except Exception as error:  # Its text may quote an answer.
+        log.error("Marking attempts %s raised %s", [each.id for each in live], type(error).__name__)
+        return results, []
+    return results, [each.id for each in live if each.id not in results]
 
 
-def grade_all(model: "Grader", rubric: grader.Question, texts: list[str]) -> list[grader.Result]:
-    """The same text is marked once."""
-    distinct = list(dict.fromkeys(texts))
-    results = dict(zip(distinct, model.grade(rubric, distinct), strict=True))
-    return [results[text] for text in texts]
+def grade_all(model: "Grader", pairs: Sequence[tuple[grader.Question, str]]) -> list[grader.Result]:
+    """The same answer to the same question is marked once."""
+    distinct = {(id(question), text): (question, text) for question, text in pairs}
+    results = dict(zip(distinct, model.grade_many(distinct.values()), strict=True))
+    return [results[id(question), text] for question, text in pairs]
 
 
 def columns_for(result: grader.Result | None) -> dict[str, Any]:

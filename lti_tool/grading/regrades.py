@@ -78,7 +78,7 @@ def step(db: Session, job: BackgroundJob, model: "Grader") -> bool:
     rubric = job.version.taught_spec
     for progress in work:
         again = [each for each in progress.attempts if each.state != "pending" and each.staff_score is None]
-        results = dict(zip(again, grade_all(model, rubric, [each.text for each in again]), strict=True))
+        results = dict(zip(again, grade_all(model, [(rubric, each.text) for each in again]), strict=True))
         supposing = [
             Attempt(**columns_for(results[each]), released=each.released and each.score == results[each].score)
             if each in results

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from lti_tool.grading import bench, checks, readings, recounts, regrades
+from lti_tool.grading import bench, checks, features, readings, recounts, regrades
 from lti_tool.grading.marking import answers_wait
 from lti_tool.grading.model import LazyGrader
 from lti_tool.jobs.leases import Lease
@@ -32,7 +32,7 @@ QUEUE = FairQueue(
 )
 MODEL_STEPS = {"check": checks.step, "bench": bench.step, "regrade": regrades.step}
 LEASE = timedelta(minutes=2)
-"""Long enough for a step that must first read hundreds of examples."""
+"""Long enough for a step on the longest answers and rubric, on a busy machine."""
 RETRY = timedelta(seconds=5)
 PAUSE_SECONDS = 0.05
 
@@ -94,5 +94,6 @@ def _model_step(runtime: Runtime, db: Session, job: BackgroundJob, model: "Grade
             job.version.warnings = [checks.FAILED]
         return
     readings.ensure_stored(runtime, model, job.version)
-    if MODEL_STEPS[job.kind](db, job, model):
+    ready = job.kind == "check" or features.prepare(runtime, model, [job.version])  # A check uses no examples.
+    if ready and MODEL_STEPS[job.kind](db, job, model):
         job.state = "done"

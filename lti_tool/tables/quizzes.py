@@ -126,6 +126,9 @@ class LabelledAnswer(Base):
     """False for one that is kept from the grader, to measure it."""
     tested: Mapped[dict[str, Any] | None]
     """The `version` last tested, and the grader's score `untaught` and, if it was kept back, `taught`."""
+    features_cache: Mapped[str | None] = mapped_column(deferred=True)
+    features_digest: Mapped[str | None] = mapped_column(deferred=True)
+    """What the grader made of it, in base 64, and of which rubric and model: see `grading.features`."""
 
     def example_for(self, rubric: grader.Question) -> grader.Example:
         """Once a key point has been reworded, only the score still holds."""

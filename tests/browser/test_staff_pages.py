@@ -311,11 +311,13 @@ def test_a_student_keeps_a_draft_sees_what_improved_and_follows_a_request(campus
 
 
 def test_reviewing_teaching_regrading_and_releasing(campus, visit, trained_grader):
-    room, grade = Classroom(campus, mode="assessed"), trained_grader.grade
+    room, grade = Classroom(campus, mode="assessed"), trained_grader.grade_many
     texts = [PARAPHRASE, HALF_RIGHT, HALF_RIGHT, "Ice is less dense than water.", ALL_RIGHT]
     with pytest.MonkeyPatch.context() as patch:
         unsure = {"needs_review": True}
-        patch.setattr(trained_grader, "grade", lambda *call: [each.model_copy(update=unsure) for each in grade(*call)])
+        patch.setattr(
+            trained_grader, "grade_many", lambda *call: [each.model_copy(update=unsure) for each in grade(*call)]
+        )
         students = [room.student(text, name=f"Student {number}") for number, text in enumerate(texts)]
     twin = room.student(PARAPHRASE, name="Twin")
     page = visit(campus.teacher, room.activity)

@@ -25,9 +25,12 @@ class StandIn:
     def read(self, question):
         return grader.Question.model_validate(question)
 
-    def grade(self, _question, answers):
+    def grade(self, question, answers):
+        return self.grade_many((question, text) for text in answers)
+
+    def grade_many(self, pairs):
         time.sleep(0.1)  # Long enough to be killed in.
-        return [result_with(SCORES[text]) for text in answers]
+        return [result_with(SCORES[text]) for _, text in pairs]
 
 
 if __name__ == "__main__":

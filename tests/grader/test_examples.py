@@ -33,7 +33,7 @@ def passes(trained_grader, monkeypatch):
 
 def test_examples_are_read_once_across_steps_restarts_and_additions(restart, passes, ice):
     store, question = Store(), ice | {"examples": [*EXAMPLES, FOREIGN]}
-    assert not restart().prepare(question, store, seconds=0)
+    assert not restart().prepare(question, store, seconds=1e-6)
     assert 0 < len(passes) < len(EXAMPLES)
     assert (first := restart()).prepare(question, store)
     assert len(passes) == len(EXAMPLES)

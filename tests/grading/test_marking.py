@@ -20,14 +20,15 @@ def submit(campus, *texts):
 @pytest.fixture
 def crash_when(shared_grader, monkeypatch):
     def install(condition):
-        grade = type(shared_grader).grade
+        grade_many = type(shared_grader).grade_many
 
-        def crashing(self, question, answers):
-            if condition(answers):
+        def crashing(self, pairs):
+            pairs = list(pairs)
+            if condition([answer for _, answer in pairs]):
                 raise RuntimeError("crash")
-            return grade(self, question, answers)
+            return grade_many(self, pairs)
 
-        monkeypatch.setattr(type(shared_grader), "grade", crashing)
+        monkeypatch.setattr(type(shared_grader), "grade_many", crashing)
 
     return install
 
@@ -52,7 +53,7 @@ def test_an_answer_that_crashes_the_model_goes_to_a_person_and_blocks_no_other(c
 def test_a_broken_model_leaves_answers_pending(campus, crash_when, monkeypatch):
     broken = [True]
     crash_when(lambda _: broken)
-    monkeypatch.setattr(marking, "RELOAD_SECONDS", 60)
+    monkeypatch.setattr("lti_tool.grading.model.RELOAD_SECONDS", 60)
     submit(campus, HALF_RIGHT)
     for _ in range(2 * marking.MAX_CLAIMS):
         campus.runtime.singleton(marking.LazyGrader).__init__(campus.runtime)
@@ -89,7 +90,7 @@ def test_a_new_model_changes_no_existing_mark(campus, shared_grader, monkeypatch
     campus.mark()
     [lenient] = shared_grader.grade(ICE, [ALL_RIGHT])
     monkeypatch.setattr(shared_grader, "version", "next")
-    monkeypatch.setattr(type(shared_grader), "grade", lambda _, __, answers: [lenient] * len(answers))
+    monkeypatch.setattr(type(shared_grader), "grade_many", lambda _, pairs: [lenient for _ in pairs])
     campus.runtime.singleton(marking.LazyGrader).__init__(campus.runtime)
     tab.answer(quiz.questions[1], HALF_RIGHT)
     campus.mark()

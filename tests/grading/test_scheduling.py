@@ -15,7 +15,7 @@ from lti_tool.tables.quizzes import Attempt
 from lti_tool.tables.teaching import BackgroundJob, Draft
 from tests.campus import HALF_RIGHT, ICE, words
 from tests.classroom import Classroom, send_file
-from tests.faults.stand_in import result_with
+from tests.faults.stand_in import StandIn, result_with
 from tests.services import eventually
 
 FATAL = "Why does this kill the worker?"
@@ -25,7 +25,7 @@ class Killed(BaseException):
     """As with a real death, no handler in the job runs and nothing more is committed."""
 
 
-class Recorder:
+class Recorder(StandIn):
     """A grader that notes the answers it is given, and dies on one question."""
 
     def __init__(self):
@@ -38,10 +38,10 @@ class Recorder:
         rubric = grader.Rubric(key_points=ICE.key_points, reference=0)
         return question if question.rubrics else question.model_copy(update={"derived": [rubric]})
 
-    def grade(self, question, answers):
-        self.read(question)
-        self.answers += answers
-        return [result_with(1) for _ in answers]
+    def grade_many(self, pairs):
+        pairs = [(self.read(question), text) for question, text in pairs]
+        self.answers += [text for _, text in pairs]
+        return [result_with(1) for _ in pairs]
 
 
 @pytest.fixture
