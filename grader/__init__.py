@@ -8,16 +8,18 @@ Importing this package does not import torch; the first use of `Grader` does.
 from typing import TYPE_CHECKING
 
 from grader.errors import InputError, explain, problems
-from grader.files import decode, read_table
+from grader.files import column_key, decode, read_table
 from grader.schema import (
     MAX_ANSWER_CHARS,
     MAX_EXAMPLES,
+    MAX_GLOSSARY_ENTRIES,
     MAX_KEY_POINTS,
     MAX_REFERENCES,
     Alignment,
     Answer,
     Example,
     FeatureStore,
+    GlossaryEntry,
     Group,
     KeyPoint,
     Label,
@@ -32,21 +34,30 @@ from grader.schema import (
     Status,
 )
 from grader.scoring import Share, label_for, tally
+from grader.text.glossary import entries_for
+from grader.text.markdown import markdown_parser, plain_question
+from grader.text.markup import cut, find_markup, widened
+from grader.text.normalization import unformatted
 from grader.text.suitability import suits
+from grader.text.term_spans import find_terms, term_at
+from grader.text.tex import MATHS, parse_tex
 from grader.text.words import content_stems, plain, split_words
 
 if TYPE_CHECKING:
     from grader.marking import Grader
 
 __all__ = [
+    "MATHS",
     "MAX_ANSWER_CHARS",
     "MAX_EXAMPLES",
+    "MAX_GLOSSARY_ENTRIES",
     "MAX_KEY_POINTS",
     "MAX_REFERENCES",
     "Alignment",
     "Answer",
     "Example",
     "FeatureStore",
+    "GlossaryEntry",
     "Grader",
     "Group",
     "InputError",
@@ -62,16 +73,27 @@ __all__ = [
     "Share",
     "Span",
     "Status",
+    "column_key",
     "content_stems",
+    "cut",
     "decode",
+    "entries_for",
     "explain",
+    "find_markup",
+    "find_terms",
     "label_for",
+    "markdown_parser",
+    "parse_tex",
     "plain",
+    "plain_question",
     "problems",
     "read_table",
     "split_words",
     "suits",
     "tally",
+    "term_at",
+    "unformatted",
+    "widened",
 ]
 
 

@@ -23,6 +23,8 @@ Model = TypeVar("Model", bound=BaseModel)
 T = TypeVar("T")
 _HEADER_WITHIN = 20
 _SEPARATORS = ",;\t|"
+_HEADINGS = {"text": "answer"}
+"""How an error names a column, where people know it by another name than its key."""
 _SYNONYMS = {
     "answer": "text",
     "response": "text",
@@ -30,8 +32,11 @@ _SYNONYMS = {
     "answer_id": "id",
     "questionid": "question_id",
 }
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
-"""What Excel saves. With more code pages to choose from, the few accents of English text are often misread."""
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", *(f"cp{page}" for page in range(1250, 1258)), "gb18030")
+"""What Excel saves."""
+_TELLING_WORD = re.compile(rb"[^\x01-\x7f]{2}|\0|^(?=.{4}).*?[^\x01-\x7f]")
+_WESTERN_ODDS, _SOME_EVIDENCE = 3, 0.01
+"""English text has few accents to go by, and is nearly always in Windows-1252, so that has a head start."""
 _DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, OSError, SyntaxError, ValueError)
 MAX_UNPACKED_BYTES = 200 * 2**20
 MAX_COLUMNS = 1000
@@ -50,9 +55,15 @@ class _QuotingError(InputError):
 
 
 def decode(name: str, content: bytes) -> str:
-    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)
+    """The library sees only the words that tell encodings apart, which the English round them would drown out."""
+    sample = b" ".join(filter(_TELLING_WORD.search, content.split()))
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, include_encodings=_ENCODINGS, empty_input_encoding="cp1252"
+    )
+    odds = {each["encoding"] or "utf-8": each["confidence"] for each in guesses}
+    odds["Windows-1252"] = max(_WESTERN_ODDS * odds.get("Windows-1252", 0), _SOME_EVIDENCE)
     try:
-        return content.decode(found["encoding"] or "utf-8")
+        return content.decode(max(odds, key=odds.__getitem__))
     except UnicodeDecodeError:
         raise InputError(f"{name} is not text that Keymark can read. Save it as UTF-8.") from None
 
@@ -91,7 +102,9 @@ def read_table(
         if line.cells == top.cells:
             continue
         if not _is_overfull(line, len(header), unheaded):
-            rows.append((line.number, dict.fromkeys(required, "") | _record(header, line.cells, unheaded)))
+            rows.append(
+                (line.number, dict.fromkeys(map(column_key, required), "") | _record(header, line.cells, unheaded))
+            )
         elif overfull is not None:
             overfull.append(line.number)
         else:
@@ -173,8 +186,9 @@ def _shown(cell: Any) -> str:
     return str(cell.value)
 
 
-def _column(cell: str) -> str:
-    name = re.sub(r"[\s_-]+", "_", cell.strip().lower())
+def column_key(heading: str) -> str:
+    """What a row calls the column with this heading."""
+    name = re.sub(r"[\s_-]+", "_", heading.strip().lower())
     return _SYNONYMS.get(name, name)
 
 
@@ -182,14 +196,15 @@ def _find_header(
     name: str, readings: Iterator[Iterator[_Line]], required: Collection[str], rename: Callable[[list[str]], list[str]]
 ) -> tuple[_Line, list[str], Iterator[_Line]]:
     """The header's line, its columns and the lines below, in the first sheet or choice of separator that has one."""
+    headings = {column_key(heading): f"“{_HEADINGS.get(heading, heading)}”" for heading in required}
     for lines in _filled(name, readings):
         for top in _top(lines):
-            header = [_column(cell) for cell in rename(top.cells[:MAX_COLUMNS])]
-            if set(required) <= set(header):
-                if twice := [column for column in required if header.count(column) > 1]:
-                    raise InputError(f"{name} has more than one column for {twice[0]!r}. Remove or rename one.")
+            header = [column_key(cell) for cell in rename(top.cells[:MAX_COLUMNS])]
+            if headings.keys() <= set(header):
+                if twice := [heading for column, heading in headings.items() if header.count(column) > 1]:
+                    raise InputError(f"{name} has more than one column for {twice[0]}. Remove or rename one.")
                 return _narrow(name, top), header, (_narrow(name, line) for line in lines)
-    raise InputError(f"{name} needs a header row with the columns: {', '.join(required)}")
+    raise InputError(f"{name} needs a header row with the columns: {', '.join(headings.values())}")
 
 
 def _filled(name: str, readings: Iterator[Iterator[_Line]]) -> Iterator[Iterator[_Line]]:

@@ -11,6 +11,7 @@ MAX_ANSWER_CHARS = 5000
 MAX_KEY_POINTS = 30
 MAX_REFERENCES = 20
 MAX_EXAMPLES = 500
+MAX_GLOSSARY_ENTRIES = 500
 MAX_RUBRIC_CHARS = 10_000
 """All that an answer is compared with, together."""
 
@@ -29,6 +30,8 @@ Span = tuple[int, int]
 
 Wording = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_ANSWER_CHARS)]
 Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
+GlossaryEntry = Annotated[list[Term], Field(min_length=2, max_length=10)]
+"""Terms that mean the same."""
 
 
 class Record(BaseModel):
@@ -167,6 +170,10 @@ class Question(Record):
     """What `Grader.read` made of each model answer. Marking uses it as it stands, unless there are `key_points`."""
     misconceptions: list[Misconception] = Field(default=[], max_length=MAX_KEY_POINTS)
     examples: list[Example] = Field(default=[], max_length=MAX_EXAMPLES)
+    glossary: list[GlossaryEntry] = Field(default=[], max_length=MAX_GLOSSARY_ENTRIES)
+    """Synonyms and abbreviations. In an answer, any term of an entry stands for the one that a key point uses."""
+    explanation: str = Field(default="", max_length=MAX_ANSWER_CHARS)
+    """For a student who has finished the question. It changes no mark."""
 
     @field_validator("references", "key_points", "groups", "derived", "misconceptions", "examples", mode="before")
     @classmethod
@@ -205,6 +212,7 @@ class Question(Record):
         """Changes whenever anything that can change a mark does."""
         unmarked: dict[str, Any] = {
             "id": True,
+            "explanation": True,
             "key_points": {"__all__": {"hint"}},
             "derived": {"__all__": {"parts", "unsure"}},
             "misconceptions": {"__all__": {"feedback"}},

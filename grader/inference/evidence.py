@@ -7,6 +7,7 @@ from grader.inference.features import Statement
 from grader.rubric.key_information import span_of
 from grader.schema import Span
 from grader.text.normalization import Normalized
+from grader.text.term_spans import term_at
 from grader.text.words import Word
 
 _BREAK = re.compile(r"[.!?;:,]\S*\s|\s-\s")
@@ -63,4 +64,4 @@ def missing_terms(
     absent = [span for term, span in terms if not all(map(expressed, term))]
     if not absent and at_least_one:
         absent = [span for _, span in terms]
-    return list(dict.fromkeys(statement.point.text[slice(*span)].lower() for span in absent))
+    return list(dict.fromkeys(term_at(statement.point.text, span) for span in absent))

@@ -14,9 +14,12 @@ from grader.rubric.key_information import KeyInformation, WordVectors, candidate
 from grader.schema import KeyPoint, Question
 from grader.text.figures import Comparison, Figures
 from grader.text.formulae import Formula, find_formulae
+from grader.text.glossary import Glossary
+from grader.text.markdown import plain_question
+from grader.text.markup import Rewording
 from grader.text.normalization import Normalized, normalize, normalize_answer
 from grader.text.spelling import Speller
-from grader.text.words import Rewording, Word, content_stems, plain, reworded, sentences, split_words
+from grader.text.words import Word, content_stems, plain, reworded, sentences, split_words
 
 LONGEST_SENTENCE = 20
 """Inside-outside is cubic in a sentence's length, so longer ones are parsed in parts."""
@@ -63,7 +66,7 @@ class Reading:
     text: Normalized
     typed_words: list[Word]
     words: list[Word]
-    """With spelling mended, and right quantities and formulae written as the statements write them."""
+    """With spelling mended, and synonyms and right quantities and formulae as the statements write them."""
     mended: list[tuple[Word, Word]]
     figures: list[Comparison]
     formulae: list[Formula]
@@ -84,7 +87,7 @@ class Featurizer:
 
     def __init__(self, question: Question, points: Sequence[KeyPoint], lexicon: Lexicon) -> None:
         self._tokenizer = lexicon.tokenizer
-        self.question = normalize(question.question).text
+        self.question = normalize(plain_question(question.question)).text
         models = [normalize(reference.text).text for reference in question.references]
         asked, texts = split_words(self.question), [normalize(point.text) for point in points]
         point_words = [some_words(text.text) for text in texts]
@@ -103,7 +106,9 @@ class Featurizer:
             key = key_information(text.text, words, scores, point.key_terms, formulae)
             passage = self._passage(text.text, words, key.weights)
             self.statements.append(Statement(point, text, words, key, formulae, passage))
-        self.speller = Speller(asked + vocabulary)
+        self._glossary = Glossary(question.glossary)
+        self._translations = self._glossary.translations(self.question, [text.text for text in texts])
+        self.speller = Speller([*asked, *vocabulary, *(word for term in self._translations for word in term.words)])
         self._figures = Figures(points, self.question, models)
         self._meaningful = {word.text for word in stated if word.is_content}
 
@@ -122,7 +127,7 @@ class Featurizer:
             for given in formulae
             if given.states(wanted) and wanted.states(given)
         ]
-        words = reworded(spelt, rewordings)
+        words = reworded(spelt, rewordings + self._glossary.rewordings(text.text, spelt, self._translations))
         answer = self._passage(text.text, words, [0.0] * len(words))
         if abridged := len(answer.tokens) > _ANSWER_TOKENS:
             words = self._abridge(words, answer)

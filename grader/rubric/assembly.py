@@ -15,7 +15,7 @@ from grader.text.words import content_stems, split_words
 
 _MOST_LISTED = 10
 """Wordings, rejected statements or exact terms on one point."""
-_CUES = content_stems(split_words("accept allow reject not don't credit mark point following max"))
+_CUES = content_stems(split_words("accept allow reject not don't credit mark point following max owtte"))
 """Alone, these only introduce another part."""
 _ASIDE = re.compile(r"[^\s.,;:!?()\[\]/*•–—-](?:[^.;!?()\[\]\n]|[.!?](?=\w)|\n(?=[a-z])|(?<=\b\w\.\w)\.)*")
 

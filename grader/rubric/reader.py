@@ -9,8 +9,10 @@ from grader.models.base import base_tokenizer, base_weights
 from grader.models.folder import SHIPPED
 from grader.models.saca import Architecture
 from grader.rubric.assembly import assemble
+from grader.rubric.formatting import keep_markup_whole, readable, restore_markup
 from grader.rubric.tagger import Encode, Tagger, tokenize
 from grader.schema import Question, Rubric
+from grader.text.markdown import plain_question
 
 READER_WEIGHTS = SHIPPED / "reader.safetensors"
 """It goes with the lower half of the shipped encoder, whichever model does the marking."""
@@ -27,9 +29,13 @@ class RubricReader:
         return cls(tagger, base_tokenizer(architecture), encode)
 
     def read(self, question: Question) -> list[Rubric]:
-        return [self._read(question.question, each.text, place) for place, each in enumerate(question.references)]
+        asked = plain_question(question.question)
+        return [self._read(asked, each.text, place) for place, each in enumerate(question.references)]
 
-    def _read(self, question: str, answer: str, place: int) -> Rubric:
-        tokens = tokenize(question, answer, self._tokenizer, self._encode)
+    def _read(self, question: str, source: str, place: int) -> Rubric:
+        answer = readable(source)
+        tokens = tokenize(question, answer.text, self._tokenizer, self._encode)
         tagged, probability = self._tagger.tag(tokens) if tokens.spans else ([], 0.0)
-        return assemble(question, answer, tagged, place, probability < self._tagger.unsure_below.item())
+        unsure = probability < self._tagger.unsure_below.item()
+        rubric = assemble(question, answer.text, list(keep_markup_whole(tagged, answer)), place, unsure)
+        return restore_markup(rubric, answer, source)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from grader.schema import KeyPoint
+from grader.text.markup import Rewording
 from grader.text.normalization import normalize
 from grader.text.quantities import Quantity, find_quantities, quantity_readings
-from grader.text.words import Rewording
 
 
 @dataclass(frozen=True)

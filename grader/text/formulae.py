@@ -7,12 +7,15 @@ from dataclasses import dataclass
 from grader.text.quantities import find_quantities
 from grader.text.words import is_ordinary
 
-_FUNCTIONS = "log|ln|lg|sin|cos|tan|exp|sqrt|pi"
+_GREEK_NAMES = "alpha beta gamma delta epsilon eta theta lambda mu nu rho sigma tau phi psi omega"
+_GREEK = dict(zip("αβγδεηθλμνρστφψω", _GREEK_NAMES.split(), strict=True))
+_FUNCTIONS = rf"log|ln|lg|sin|cos|tan|exp|sqrt|pi|(?i:(?<![a-z])(?:{'|'.join(_GREEK.values())})(?![a-z]))"
+_FRACTION = re.compile(r"(?<![\w.^/])(\d{1,9})\s?/\s?([1-9]\d{0,8})(?![\d.^])")
 _SYMBOL = re.compile(rf"{_FUNCTIONS}|\d+(?:\.\d+)?|\S")
 _CHUNK = re.compile(r"[^\s,;:\"'`]+")
 _MATHEMATICAL = re.compile(rf"(?:{_FUNCTIONS}|[^\W\d_]{{1,3}}+(?![^\W\d_])|[\d.]++|[-+*/^=<>≤≥×÷·√!()])++")
 _OPERATION = re.compile(r"[+*/^=<>≤≥×÷·√]|\s-\s|(?<!\w)[^\W\d_]\(|[^\W\d_]-\d|\d-[^\W\d_](?!\w)")
-_SPELLINGS = {"π": "pi", "√": "sqrt", "÷": "/", "lg": "log"}
+_SPELLINGS = {"π": "pi", "√": "sqrt", "÷": "/", "lg": "log"} | _GREEK
 _DEEPEST = 4
 _PRODUCT = {"*", "×", "·"}
 
@@ -70,6 +73,7 @@ def _is_word(letters: str) -> bool:
 
 def _symbols(side: str) -> tuple[str, ...]:
     side = re.sub(r"(?<=\w) x (?=\w)", " * ", side.replace("**", "^"))
+    side = _FRACTION.sub(lambda match: f"{int(match[1]) / int(match[2]):g}", side)  # (1/2)mv^2 is 0.5mv^2
     for _ in range(_DEEPEST):
         side = re.sub(r"(?<!/)\(([^()+/-]*)\)(?!\^)", r" \1 ", side)
     symbols: list[str] = []

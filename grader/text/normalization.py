@@ -1,14 +1,15 @@
-"""One form for text that differs only in how it was typed: Unicode, spacing, line wraps, bullets and numbering."""
+"""One form for text that differs only in how it was typed: markup, Unicode, spacing, wraps, bullets, numbering."""
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from string import ascii_lowercase
 
 import regex
 
 from grader.schema import Span
+from grader.text.markup import Rewording, formulae_as_typed, markup_as_typed
 
 _PIECE = regex.compile(
     r"""(?P<nothing>(?<=\p{L}-)[ ]*\r?\n\s*(?=\p{L}) | \p{Cf}+)  # a wrap after a hyphen; zero-width marks
@@ -16,6 +17,8 @@ _PIECE = regex.compile(
     regex.VERBOSE,
 )
 _KEYBOARD = str.maketrans("‐‒–―−‘’ʼ“”⁄∕⋅", "-----'''\"\"//·") | {ord("—"): " - "}
+_SUBSCRIPT_SIGN = re.compile(r"_(?:(?<=\b[^\W\d_]_)(?=[^\W_]{1,3}\b)|(?:(?<=[A-Z]_)|(?<=[A-Z][a-z]_))(?=\d))")
+"""As in v_0, V_max and CO_2, but not in snake_case."""
 _ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]
 _NUMBERING = re.compile(
     rf"""(?<!\S)(?P<style>\(|(?i:q|question|answer|step|part)\s?)?(?P<label>\d{{1,2}}|{"|".join(_ROMAN)}|[a-hA-H])
@@ -37,6 +40,15 @@ class Normalized:
     def typed(self, span: Span) -> Span:
         return self.sources[span[0]][0], self.sources[span[1] - 1][1]
 
+    def reworded(self, rewordings: Iterable[Rewording]) -> "Normalized":
+        """Each character of a rewording comes from the whole of its stretch. They are in order."""
+        text, sources, done = "", list[Span](), 0
+        for start, end, wording in rewordings:
+            text += self.text[done:start] + wording
+            sources += self.sources[done:start] + [self.typed((start, end))] * len(wording)
+            done = end
+        return Normalized(text + self.text[done:], sources + self.sources[done:])
+
     def without_labels(self, labels: Collection[Span]) -> "Normalized":
         """An item that a label followed is ended with a full stop, unless it has punctuation of its own."""
         characters, sources, done = list[str](), list[Span](), 0
@@ -50,26 +62,44 @@ class Normalized:
         return Normalized("".join(characters) + self.text[done:], sources + self.sources[done:])
 
 
-def normalize(typed: str) -> Normalized:
+def _as_it_is(text: str) -> Normalized:
+    return Normalized(text, [(place, place + 1) for place in range(len(text))])
+
+
+def unformatted(text: str) -> Normalized:
+    """A teacher's text as a student would type it. Only its markup changes."""
+    return _as_it_is(text).reworded(markup_as_typed(text))
+
+
+def normalize(text: str) -> Normalized:
+    """For a teacher's text, which may have markup."""
+    return _normalize(unformatted(text))
+
+
+def _normalize(typed: Normalized) -> Normalized:
     """NFKC, except that a superscript keeps its meaning; keyboard dashes and quotes; single spaces."""
     characters, sources = list[str](), list[Span]()
-    for piece in _PIECE.finditer(typed):
+    for piece in _PIECE.finditer(typed.text):
         if piece["ascii"]:
             characters += piece[0]
-            sources += [(place, place + 1) for place in range(*piece.span())]
+            sources += typed.sources[slice(*piece.span())]
         elif not piece["nothing"]:
             form = " " if piece["space"] else unicodedata.normalize("NFKC", piece[0]).translate(_KEYBOARD)
             for character in "^" + form if piece["raised"] else form:
                 if character != " " or (characters and characters[-1] != " "):
                     characters.append(character)
-                    sources.append(piece.span())
+                    sources.append(typed.typed(piece.span()))
     text = "".join(characters).rstrip()
-    return Normalized(text, sources[: len(text)])
+    signs = (Rewording(*sign.span(), "") for sign in _SUBSCRIPT_SIGN.finditer(text))
+    return Normalized(text, sources[: len(text)]).reworded(signs)
 
 
 def normalize_answer(typed: str, meaningful: Collection[str] = ()) -> Normalized:
-    """Also drops bullets and numbering. `meaningful` words, as in "46. There are 23 pairs", are not taken for it."""
-    whole = normalize(typed)
+    """TeX is its only markup, and bullets and numbering are dropped.
+
+    `meaningful` words, as in "46. There are 23 pairs", are not taken for numbering.
+    """
+    whole = _normalize(_as_it_is(typed).reworded(formulae_as_typed(typed)))
     whole = whole.without_labels(list(_numbering(whole, typed, meaningful)))
     return whole.without_labels([bullet.span() for bullet in _BULLET.finditer(whole.text)])
 

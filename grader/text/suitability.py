@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from wordfreq import available_languages, get_frequency_dict
 
 from grader.schema import ReviewReason
-from grader.text.normalization import normalize
+from grader.text.markdown import plain_question
+from grader.text.normalization import normalize, unformatted
 from grader.text.spelling import USED_IN_ENGLISH, Speller, zipf
 from grader.text.words import FUNCTION_WORDS, Word, split_words
 
@@ -51,7 +52,7 @@ def is_unfamiliar(words: Sequence[Word], speller: Speller) -> bool:
 
 def is_foreign_question(question: str, statements: Sequence[str]) -> bool:
     """The statements alone never make it so, as an English question may ask for foreign words."""
-    asked, stated = split_words(question), split_words(" ".join(statements))
+    asked, stated = split_words(plain_question(question)), split_words(unformatted(" ".join(statements)).text)
     words = [word for word in asked + stated if word.text[0].isalpha()]
     if _reads_as_english(asked) or _reads_as_english(words):
         return False

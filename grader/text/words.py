@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 import snowballstemmer
 
+from grader.text.markup import Rewording
 from grader.text.normalization import normalize
 
 # Negations and comparatives ("not", "less") are left out: they are often the key information.
@@ -53,14 +53,6 @@ class Word:
     @property
     def starts_sentence(self) -> bool:
         return _SENTENCE_GAP.search(self.gap) is not None
-
-
-class Rewording(NamedTuple):
-    """A stretch of an answer that equals what a key point writes another way."""
-
-    start: int
-    end: int
-    text: str
 
 
 def split_words(text: str) -> list[Word]:

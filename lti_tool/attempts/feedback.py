@@ -1,7 +1,7 @@
 """A result as a student may see it. What a reveal level hides is left out here, so no template can leak it."""
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -18,6 +18,8 @@ class Piece:
 
     text: str
     kind: str = ""
+    authored: bool = False
+    """A teacher wrote it, so its markup is typeset. A student's words are shown as typed."""
 
 
 @dataclass(frozen=True)
@@ -87,19 +89,20 @@ def build(
         reference = question.references[result.reference or 0].text
         unmade = (point for point in result.key_points if point.status != "covered" and _is_shown(point))
         missed = {term for point in unmade for term in _missed_terms(point)}
-        model_answer = _pieces(reference, ((span, "missed") for span in _find(missed, reference)))
+        model_answer = _highlighted(reference, grader.find_terms(missed, reference), "missed")
     notes = [note for place in result.misconceptions if (note := question.misconceptions[place].feedback)]
     if result.score < 1 and rubric.ordered:
         notes.append("The key points must come in the right order.")
     if result.score < 1 and rubric.all_or_nothing:
         notes.append("This question earns full marks or none.")
+    answer = [Piece(text[slice(*span)], kind) for span, kind in _runs(text, evidence)]
     points = _points(rubric, result.key_points, reveal, lacked)
-    return Feedback(_pieces(text, evidence), result.score, result.needs_review, points, model_answer, notes)
+    return Feedback(answer, result.score, result.needs_review, points, model_answer, notes)
 
 
 def with_key_terms(point: grader.PointResult) -> list[Piece]:
     """A key point, for its author, with the terms that students will find blanked."""
-    return _pieces(point.text, ((span, "term") for span in point.key_terms))
+    return _highlighted(point.text, point.key_terms, "term")
 
 
 def _is_shown(point: grader.PointResult) -> bool:
@@ -145,42 +148,45 @@ def _clue(point: grader.KeyPoint, result: grader.PointResult, reveal: Reveal) ->
     if reveal == "counts":
         return Clue([], hint)
     if result.status == "covered":
-        return Clue([Piece(text)])
+        return Clue([Piece(text, authored=True)])
     if reveal != "blanks":
-        return Clue(_pieces(text, ((span, "missed") for span in _find(_missed_terms(result), text))), hint)
+        return Clue(_highlighted(text, grader.find_terms(_missed_terms(result), text), "missed"), hint)
     # Of a point that is nearly made, the terms that the answer has are no secret, and they show what is lacking.
-    lacking = [(start, end) for start, end in result.key_terms if text[start:end].lower() in result.missing_terms]
+    lacking = [span for span in result.key_terms if grader.term_at(text, span) in result.missing_terms]
     hidden = lacking if result.status == "partly" and lacking else result.key_terms
-    wording = _pieces(text, ((span, "blank") for span in hidden))
-    return Clue(wording, hint) if hidden and _is_frame(wording) else Clue([], hint, len(text.split()))
+    wording = _highlighted(text, hidden, "blank")
+    length = len(grader.unformatted(text).text.split())
+    return Clue(wording, hint) if hidden and _is_frame(wording) else Clue([], hint, length)
 
 
 def _is_frame(wording: Sequence[Piece]) -> bool:
     """Whether what is left points anywhere. Words in brackets do not count: they tend to restate the blank."""
-    left = _BRACKETED.sub(" ", " ".join(piece.text for piece in wording))
+    left = _BRACKETED.sub(" ", grader.unformatted(" ".join(piece.text for piece in wording)).text)
     return any(character.isalpha() for stem in grader.content_stems(grader.split_words(left)) for character in stem)
 
 
 def _missed_terms(point: grader.PointResult) -> list[str]:
-    return point.missing_terms or [point.text[start:end].lower() for start, end in point.key_terms]
+    return point.missing_terms or [grader.term_at(point.text, span) for span in point.key_terms]
 
 
-def _find(terms: Iterable[str], text: str) -> list[grader.Span]:
-    patterns = [
-        r"\s+".join(map(re.escape, term.split())) for term in sorted(terms, key=len, reverse=True) if term.strip()
-    ]
-    if not patterns:
-        return []
-    return [match.span() for match in re.finditer(rf"(?<!\w)(?:{'|'.join(patterns)})(?!\w)", text, re.IGNORECASE)]
+def _highlighted(text: str, spans: Iterable[grader.Span], kind: str) -> list[Piece]:
+    """A teacher's text. A formula or a piece of code is highlighted, or blanked, whole."""
+    return authored_pieces(text, _runs(text, [(grader.widened(text, span), kind) for span in spans]))
 
 
-def _pieces(text: str, spans: Iterable[tuple[grader.Span, str]]) -> list[Piece]:
-    """Where spans overlap, the later one wins."""
+def authored_pieces(text: str, runs: Iterable[tuple[grader.Span, str]]) -> list[Piece]:
+    return [Piece("" if kind == "blank" else grader.cut(text, span), kind, authored=True) for span, kind in runs]
+
+
+def _runs(text: str, spans: Iterable[tuple[grader.Span, str]]) -> Iterator[tuple[grader.Span, str]]:
+    """The whole text, in stretches of one kind. Where spans overlap, the later one wins."""
     kinds = [""] * len(text)
     for (start, end), kind in spans:
         kinds[start:end] = [kind] * len(kinds[start:end])
     for gap in re.finditer(r"(?<=\S) (?=\S)", text):  # Neighbouring words read better as one highlight.
         if kinds[gap.start() - 1] == kinds[gap.end()]:
             kinds[gap.start()] = kinds[gap.end()]
-    runs = groupby(zip(kinds, text, strict=True), key=lambda pair: pair[0])
-    return [Piece("" if kind == "blank" else "".join(char for _, char in run), kind) for kind, run in runs]
+    end = 0
+    for kind, run in groupby(kinds):
+        start, end = end, end + len(list(run))
+        yield (start, end), kind

@@ -11,7 +11,6 @@ from lti_tool.errors import Refused
 
 Role = Literal["point", "wording", "rejected", "aside"]
 _LISTS = {"wording": "wordings", "rejected": "rejected"}
-_SCHEME_WORDS = {"accept", "allow", "reject", "not", "don't", "mark", "marks", "max", "owtte"}
 
 
 def of(rubric: grader.Rubric, model_answer: str) -> list[grader.Part]:
@@ -28,12 +27,6 @@ def of(rubric: grader.Rubric, model_answer: str) -> list[grader.Part]:
         points.append(grader.Part(start=start, end=end, role="point", text=point.text, point=place))
     others = [part for part in fitting if part.role != "point" and (part.point is None or part.point in places)]
     return sorted([*points, *others], key=lambda part: part.start)
-
-
-def is_filler(part: grader.Part) -> bool:
-    """Words that only introduce another part in a mark scheme are not worth a teacher's attention."""
-    words = {word.text.lower() for word in grader.split_words(part.text) if word.is_content}
-    return part.role == "aside" and bool(words) and words <= _SCHEME_WORDS
 
 
 @dataclass(eq=False)

@@ -37,6 +37,10 @@ def doubts(rubric: grader.Question) -> list[str]:
     ]
 
 
+def _typed(text: str) -> str:
+    return grader.unformatted(text).text
+
+
 def _model_answer(number: int, count: int) -> str:
     return f"model answer {number}" if count > 1 else "the model answer"
 
@@ -56,13 +60,13 @@ def _short_of_full_marks(rubric: grader.Question, model: "Grader") -> list[str]:
     if not rubric.key_points:
         return []
     results = model.grade(
-        rubric.model_copy(update={"references": [], "derived": []}), [each.text for each in rubric.references]
+        rubric.model_copy(update={"references": [], "derived": []}), [_typed(each.text) for each in rubric.references]
     )
     found = []
     for number, result in enumerate(results, 1):
         if lacking := [point.text for point in result.key_points if point.required and point.status != "covered"]:
             name = _model_answer(number, len(results)).capitalize()
-            points = ", ".join(f"“{text}”" for text in lacking)
+            points = ", ".join(f"“{_typed(text)}”" for text in lacking)
             found.append(
                 f"{name} would not earn full marks in a student's words: Keymark does not find {points} in it. "
                 "Reword the key point, or add another accepted wording."
@@ -71,14 +75,15 @@ def _short_of_full_marks(rubric: grader.Question, model: "Grader") -> list[str]:
 
 
 def _weak_points(rubric: grader.Question) -> list[str]:
-    asked = grader.content_stems(grader.split_words(rubric.question))
+    asked = grader.content_stems(grader.split_words(grader.plain_question(rubric.question)))
     found = []
     for point in (point for each in rubric.rubrics for point in each.key_points):
-        if grader.content_stems(grader.split_words(point.text)) <= asked:
-            found.append(f"The key point “{point.text}” only repeats the question, so copying that may earn it.")
+        text = _typed(point.text)
+        if grader.content_stems(grader.split_words(text)) <= asked:
+            found.append(f"The key point “{text}” only repeats the question, so copying that may earn it.")
         if (point.tolerance is not None or point.units_required) and not any(map(str.isdigit, point.text)):
             rule = "requires units" if point.tolerance is None else "has a tolerance"
-            found.append(f"The key point “{point.text}” {rule} but has no number in figures.")
+            found.append(f"The key point “{text}” {rule} but has no number in figures.")
         for term in (term for term in point.key_terms if term.casefold() not in point.text.casefold()):
-            found.append(f"The key point “{point.text}” does not hold its key term “{term}”, so that is not blanked.")
+            found.append(f"The key point “{text}” does not hold its key term “{term}”, so that is not blanked.")
     return list(dict.fromkeys(found))

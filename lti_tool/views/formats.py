@@ -10,7 +10,7 @@ from flask import Response, stream_with_context
 from markupsafe import Markup
 
 from lti_tool.tables.base import now
-from lti_tool.views.markup import excerpt, formatted
+from lti_tool.views.markup import excerpt, formatted, typeset
 
 _ROWS_PER_CHUNK = 500
 
@@ -44,7 +44,7 @@ def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.0%}"
 
 
-FILTERS = {each.__name__: each for each in (number, percent, when, age, counted, formatted, excerpt)}
+FILTERS = {each.__name__: each for each in (number, percent, when, age, counted, formatted, typeset, excerpt)}
 
 
 def row_id(text: str) -> int:

@@ -73,6 +73,14 @@ def test_a_point_nearly_made_earns_half_and_shows_what_it_lacks(show):
     assert "Hydrogen" not in show(row, reveal="counts")
 
 
+def test_markup_is_typeset_and_a_formula_is_blanked_whole(show):
+    row = (r"<u>The *kinetic* energy</u> is \(\frac{1}{7} *m*v^2\), by `dot(v)`.", "missing", r"Try \(x^3\) **now**.")
+    assert "Missing The ___ energy is ___ , by dot(v) . Hint: Try x 3 now ." in show(row)
+    assert "The [missed: kinetic ] energy is [missed: 1 7 m v 2 ] , by" in show(
+        (*row, ["kinetic", "(1/7)mv^2"]), reveal="points"
+    )
+
+
 def test_a_group_asks_for_one_more_and_not_for_all(show):
     others = [("Crush the *sugar*.", "missing"), ("*Stirring*", "missing", "A spoon."), ("*Shaking*", "missing")]
     page = show(("*Heat* the water.", "covered"), *others, needed=2)

@@ -48,11 +48,6 @@ def summary(rubric):
     return [(point.text, *point.wordings, *(f"not {text}" for text in point.rejected)) for point in rubric.key_points]
 
 
-def test_only_a_mark_schemes_own_words_are_kept_from_the_teacher():
-    asides = [grader.Part(start=0, end=0, role="aside", text=text) for text in ("Do not accept", "4", "A", "not hot")]
-    assert list(map(parts.is_filler, asides)) == [True, False, False, False]
-
-
 def test_an_imported_rubric_with_missing_or_false_parts_still_shows_every_point():
     false = [part("4", "wording", 9), part("4", "point", 0) | {"end": 999}]
     rubric = grader.Rubric(key_points=[{"text": "One"}, {"text": "Two"}], parts=false)

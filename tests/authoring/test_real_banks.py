@@ -216,11 +216,17 @@ def test_answers_as_excel_saves_them(name):
         *((text, "cp1252") for text in ("é", "£5", "5 µm", "naïve", "3 × 4 ± ½", "très léger, à côté")),
         ("Лёд легче воды", "utf-8-sig"),
         ("é", "utf-16"),
+        *((text, "cp1252") for text in ("9.8 m/s² and 5 dm³", "a naïve café", "1 ÷ 2", "æ å ø", "Søren Brønsted")),
+        *((text, "cp1251") for text in ("Лёд легче воды", "вода", "Чому лід плаває")),
+        *((text, "cp1250") for text in ("ma mniejszą gęstość", "má menší hustotu než voda, proč", "Skłodowska")),
+        ("επιπλέει ο πάγος", "cp1253"),
+        ("é ± 冰", "utf-8"),
     ],
 )
 def test_text_is_read_in_the_encoding_that_windows_gave_it(text, encoding):
     assert summary(read_bank("a.txt", f"Why? {{={text}}}".encode(encoding))) == [("Why?", [text])]
-    assert read_table(BytesIO(f'text\n"{text}"'.encode(encoding)), "a.csv", ["text"]) == [(2, {"text": text})]
+    content = "text\n" + "It is less dense than the water around it\n" * 50 + f'"{text}"'
+    assert read_table(BytesIO(content.encode(encoding)), "a.csv", ["text"])[-1] == (52, {"text": text})
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])

@@ -45,7 +45,7 @@ def test_a_workbook_is_read_from_the_sheet_with_the_header_and_as_typed():
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", "id,words\n1,x", "header row with the columns: text"),
+        ("a.csv", "id,words\n1,x", "header row with the columns: “answer”"),
         ("a.csv", "id,text\n1,light, and cold", "line 2: more cells"),
         ("a.csv", 'id,text\n1,"light\n2,cold\n', "line 2: .* quotation marks"),
         ("a.csv", "text,Answer\nx,y", "more than one column"),

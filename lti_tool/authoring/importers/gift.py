@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from grader import MATHS
 from lti_tool.authoring.importers.items import (
     Answer,
     Bank,
@@ -17,7 +18,6 @@ from lti_tool.authoring.importers.items import (
     wrong_type,
 )
 from lti_tool.authoring.importers.rich_text import looks_like_html
-from lti_tool.maths import MATHS
 
 # While a question is cut up, each escaped sign is held as a private-use character.
 _SIGNS = "\\:#={}~n"

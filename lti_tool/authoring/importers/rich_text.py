@@ -8,7 +8,7 @@ from typing import Any
 from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
-from lti_tool.maths import MATHS
+from grader import MATHS
 
 _OMITTED = {
     "picture": "A picture",

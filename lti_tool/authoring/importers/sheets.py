@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from grader import MAX_ANSWER_CHARS, plain
+from grader import MAX_ANSWER_CHARS, column_key, plain
 from lti_tool.attempts.submissions import as_typed
 from lti_tool.authoring.importers import canvas_report
 from lti_tool.authoring.importers.items import Bank, Item, Skipped, collect, item, number
@@ -68,15 +68,9 @@ def read_marked_answers(
     `column` is the answers' heading. Without one, `question` finds them in a report on a whole quiz.
     """
     rename = partial(canvas_report.rename, wanted=column.strip(), question=question, out_of=out_of)
-    typed, column = column.strip() or "answer", re.sub(r"[\s_-]+", "_", column.strip().lower())
-    column = "text" if column in ("", "answer", "response") else column
-    try:
-        rows, skipped = rows_of(name, content, [column], rename=rename)
-    except Refused as refusal:  # The reader names a column by its key, and the teacher knows it by its heading.
-        reworded = re.sub(
-            rf"(columns: |column for )'?{re.escape(column)}'?", lambda at: f"{at[1]}“{typed}”", str(refusal)
-        )
-        raise Refused(reworded, refusal.status) from None
+    heading = column.strip() or "answer"
+    rows, skipped = rows_of(name, content, [heading], rename=rename)
+    column = column_key(heading)
     mark_column = _mark_column(name, {key for _, row in rows for key in row}, column)
     given = [number(str(row.get(mark_column))) or 0 for _, row in rows if row.get(column)]  # Not a row of totals.
     if 4 * sum(mark > out_of for mark in given) > len(given):

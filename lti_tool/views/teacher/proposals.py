@@ -53,21 +53,21 @@ def propose() -> dict[str, Any]:
         return reply
     shown = []
     for rubric, reference, points in zip(question.derived, question.references, terms, strict=True):
-        listed = {n: part for n, part in enumerate(parts.of(rubric, reference.text)) if not parts.is_filler(part)}
-        shown.append((rubric, listed, _marked(reference.text, listed.values()), points))
+        listed = parts.of(rubric, reference.text)
+        shown.append((rubric, listed, _marked(reference.text, listed), points))
     html = render_template("teacher/_reading.html", readings=shown)
     return reply | {"reading": question.model_dump(mode="json"), "html": html}
 
 
 def _marked(model_answer: str, listed: Iterable[grader.Part]) -> list[feedback.Piece]:
     """Each part is a piece of its own, so that the teacher sees where one ends and the next begins."""
-    pieces, end = [], 0
+    runs, done = [], 0
     for part in listed:
-        if (start := max(part.start, end)) < part.end:
-            kind = "set-aside" if part.role == "aside" else part.role
-            pieces += [feedback.Piece(model_answer[end:start]), feedback.Piece(model_answer[start : part.end], kind)]
-            end = part.end
-    return [*pieces, feedback.Piece(model_answer[end:])]
+        start, end = grader.widened(model_answer, (part.start, part.end))
+        if (start := max(start, done)) < end:
+            runs += [((done, start), ""), ((start, end), "set-aside" if part.role == "aside" else part.role)]
+            done = end
+    return feedback.authored_pieces(model_answer, [*runs, ((done, len(model_answer)), "")])
 
 
 def _corrected(question: grader.Question, correction: Correction) -> grader.Question:
@@ -83,7 +83,9 @@ def _with_key_terms(question: grader.Question) -> list[list[list[feedback.Piece]
     try:
         proposed = consult("propose", question).value
     except Refused:
-        return [[[feedback.Piece(point.text)] for point in rubric.key_points] for rubric in question.rubrics]
+        return [
+            [[feedback.Piece(point.text, authored=True)] for point in rubric.key_points] for rubric in question.rubrics
+        ]
     return [[feedback.with_key_terms(grader.PointResult(**point)) for point in rubric] for rubric in proposed]
 
 
