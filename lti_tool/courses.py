@@ -1,10 +1,10 @@
 """Courses, people and who is in which. All of them belong to one registration."""
 
-from sqlalchemy import Select, select
+from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import Session
 
-from lti_tool.database import get_or_create
-from lti_tool.tables.courses import Course, Membership, Person
+from lti_tool.database import execute_rowcount, get_or_create, id_of
+from lti_tool.tables.courses import Course, GroupMembership, Membership, Person
 from lti_tool.tables.platforms import Platform
 
 
@@ -22,6 +22,20 @@ def person_for(db: Session, platform: Platform, lms_id: str, name: str = "", ema
 
 def membership_for(db: Session, course: Course, person: Person) -> Membership:
     return get_or_create(db, Membership, course_id=course.id, person_id=person.id)
+
+
+def set_groups(db: Session, membership: Membership, lms_ids: set[str]) -> None:
+    known = set(db.scalars(groups_of(membership)))
+    if left := known - lms_ids:
+        theirs = delete(GroupMembership).filter_by(membership_id=membership.id)
+        execute_rowcount(db, theirs.where(GroupMembership.lms_id.in_(left)))
+    for lms_id in sorted(lms_ids - known):
+        id_of(db, GroupMembership, membership_id=membership.id, lms_id=lms_id)
+
+
+def groups_of(membership: Membership) -> Select:
+    """The LMS's ids for them."""
+    return select(GroupMembership.lms_id).filter_by(membership_id=membership.id).correlate(None)
 
 
 def students(course_id: int) -> Select:

@@ -30,6 +30,11 @@ class Student:
             self.room.campus.mark()
         return self
 
+    def move_to(self, room):
+        """They open another activity of the course."""
+        self.room, self.tab = room, room.campus.open(self.user, room.activity)
+        return self
+
     def can_answer(self):
         return "<textarea" in self.tab.get("/quiz").text
 

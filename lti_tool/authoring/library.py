@@ -1,4 +1,4 @@
-"""Questions from elsewhere: a course's imported drafts, and the quizzes of the courses that a person teaches."""
+"""Questions in and out: a course's imported drafts, those taken from the bank, and a quiz's export."""
 
 import json
 import logging
@@ -7,10 +7,10 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, or_, select
+from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from lti_tool import courses
+from lti_tool.authoring import bank
 from lti_tool.authoring.importers import Item, read_item
 from lti_tool.database import execute_rowcount, lock, wake
 from lti_tool.errors import Refused
@@ -89,18 +89,10 @@ def discard_drafts(db: Session, course_id: int, ids: Sequence[int]) -> None:
     execute_rowcount(db, delete(Draft).where(Draft.course_id == course_id, Draft.id.in_(ids)))
 
 
-def _theirs(launch: Launch) -> ColumnElement[bool]:
-    return or_(Quiz.course_id == launch.course_id, Quiz.course_id.in_(courses.taught_by(launch.person_id)))
-
-
-def quizzes_of(db: Session, launch: Launch) -> list[tuple[Quiz, Course]]:
-    query = select(Quiz, Course).join(Course).where(_theirs(launch)).order_by(Course.id.desc(), Quiz.id.desc())
-    return [(quiz, course) for quiz, course in db.execute(query)]
-
-
 def questions_of(db: Session, launch: Launch, ids: Sequence[int]) -> list[Question]:
     """By ids that a browser sent."""
-    query = select(Question).join(Quiz).where(_theirs(launch), Question.id.in_(ids))
+    theirs = Quiz.course_id.in_([course.id for course in bank.sources(db, launch)])
+    query = select(Question).join(Quiz).where(theirs, Question.id.in_(ids))
     found = list(db.scalars(query.order_by(Question.quiz_id, Question.position)))
     if len(found) < len(set(ids)):
         raise Refused("That question is not in a course that you teach.", 404)

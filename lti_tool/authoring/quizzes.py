@@ -1,9 +1,10 @@
 """Creating, editing and copying quizzes."""
 
+from collections.abc import Sequence
 from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
-from sqlalchemy import insert, select
+from sqlalchemy import ScalarSelect, func, insert, select
 from sqlalchemy.orm import Session
 
 import grader
@@ -131,6 +132,13 @@ def removed_questions(db: Session, quiz: Quiz) -> list[Question]:
     return list(db.scalars(select(Question).filter_by(quiz_id=quiz.id, removed=True).order_by(Question.id)))
 
 
+def current_versions(db: Session, question_ids: Sequence[int]) -> dict[int, QuestionVersion]:
+    """`Question.current` for many, by their ids, without loading the earlier ones."""
+    latest = select(func.max(QuestionVersion.id)).where(QuestionVersion.question_id.in_(question_ids))
+    found = select(QuestionVersion).where(QuestionVersion.id.in_(latest.group_by(QuestionVersion.question_id)))
+    return {version.question_id: version for version in db.scalars(found)}
+
+
 def in_use(db: Session, quiz: Quiz) -> bool:
     return quiz.placed or db.scalar(select(Link.id).filter_by(quiz_id=quiz.id)) is not None
 
@@ -150,6 +158,10 @@ def in_course(db: Session, course_id: int, quiz_id: int) -> Quiz:
 
 def of_course(db: Session, course_id: int) -> list[Quiz]:
     return list(db.scalars(select(Quiz).filter_by(course_id=course_id).order_by(Quiz.id.desc())))
+
+
+def link_showing(db: Session, course_id: int, quiz_id: int | ScalarSelect) -> Link | None:
+    return db.scalar(select(Link).filter_by(course_id=course_id, quiz_id=quiz_id))
 
 
 def of_link(db: Session, link: Link | None) -> Quiz | None:

@@ -10,7 +10,19 @@ from typing import Any
 
 from flask import current_app
 
-from lti_tool.demo.records import Activity, Cell, Column, Course, Json, Mode, Records, Role, Tool, User
+from lti_tool.demo.records import (
+    GROUPS_VARIABLES,
+    Activity,
+    Cell,
+    Column,
+    Course,
+    Json,
+    Mode,
+    Records,
+    Role,
+    Tool,
+    User,
+)
 from lti_tool.demo.signing import Signer, Tickets, ToolKeys
 
 
@@ -55,7 +67,8 @@ class Lms:
                 "deep_link_url": launch_url,
                 "redirect_uris": [launch_url],
                 "jwks_url": f"{url}/lti/jwks",
-                "custom": {"context_history": "$Context.id.history"},
+                "custom": {"context_history": "$Context.id.history"}
+                | ({"groups": GROUPS_VARIABLES[self.mode]} if self.mode in GROUPS_VARIABLES else {}),
             }
             tool = Tool.model_validate(defaults | settings)
             records.tools[tool.client_id] = tool

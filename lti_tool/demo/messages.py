@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 
 from lti_tool.demo.lms import Lms
-from lti_tool.demo.records import AGS_SCOPE, ROSTER_SCOPE, Activity, Course, Json, Tool, User
+from lti_tool.demo.records import AGS_SCOPE, GROUPS_VARIABLES, ROSTER_SCOPE, Activity, Course, Json, Tool, User
 
 CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
 DEEP_LINKING_CLAIM = "https://purl.imsglobal.org/spec/lti-dl/claim/"
@@ -70,7 +70,7 @@ def launch_claims(lms: Lms, launch: Launch, nonce: str) -> Json:
         CLAIM + "context": {"id": course.id, "label": course.label, "title": course.title},
         CLAIM + "tool_platform": {"guid": lms.issuer, "name": "Demo LMS", "product_family_code": lms.mode},
         CLAIM + "launch_presentation": {"document_target": "iframe", "locale": "en"},
-        CLAIM + "custom": _custom(launch),
+        CLAIM + "custom": _custom(lms, launch),
     }
     if lms.mode == "canvas":
         claims["azp"] = tool.client_id
@@ -100,9 +100,11 @@ def _roles(lms: Lms, launch: Launch) -> list[str]:
     return [ROLE + role for role in roles]
 
 
-def _custom(launch: Launch) -> dict[str, str]:
+def _custom(lms: Lms, launch: Launch) -> dict[str, str]:
     """A variable that the LMS does not know arrives as its literal `$Name`."""
     variables = {"$Context.id": launch.course.id, "$Context.id.history": ",".join(launch.course.history)}
+    if groups := GROUPS_VARIABLES.get(lms.mode):
+        variables[groups] = ",".join(group for group, users in launch.course.groups.items() if launch.user.id in users)
     custom = launch.tool.custom | (launch.activity.custom if launch.activity else {})
     return {name: variables.get(value, value) for name, value in custom.items()}
 

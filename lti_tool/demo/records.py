@@ -16,6 +16,7 @@ RESULT_SCOPE = AGS_SCOPE + "result.readonly"
 SCORE_SCOPE = AGS_SCOPE + "score"
 ROSTER_SCOPE = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
 SCOPES = [LINE_ITEM_SCOPE, READ_LINE_ITEM_SCOPE, RESULT_SCOPE, SCORE_SCOPE, ROSTER_SCOPE]
+GROUPS_VARIABLES = {"moodle": "$Moodle.Person.userGroupIds", "canvas": "$Canvas.course.sectionIds"}
 
 
 class Tool(BaseModel):
@@ -45,6 +46,8 @@ class Course(BaseModel):
     title: str
     label: str
     members: dict[str, Role] = {}
+    groups: dict[str, list[str]] = {}
+    """The user ids in each group, or in Canvas each section, by its id."""
     concluded: bool = False
     """Canvas then sends no course role."""
     history: list[str] = []

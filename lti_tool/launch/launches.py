@@ -48,6 +48,7 @@ def open_launch(
     membership = courses.membership_for(db, course, person)
     membership.role, membership.test_student = claims.role, claims.test_student
     membership.active, membership.launched_at = True, now()
+    courses.set_groups(db, membership, claims.groups)
     if claims.choosing_content and claims.role == "student":
         raise LaunchRefused("not_staff", platform=platform)
     if claims.role == "guest":

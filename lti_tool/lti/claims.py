@@ -121,7 +121,15 @@ class Claims(Message):
     @property
     def course_history(self) -> list[str]:
         """The courses this one was copied from, newest first."""
-        return self.parameter(names.HISTORY_PARAMETER).replace(",", " ").split()
+        return self._ids(names.HISTORY_PARAMETER)
+
+    @property
+    def groups(self) -> set[str]:
+        """The ids of this person's groups or sections in the course."""
+        return set(self._ids(names.GROUPS_PARAMETER))
+
+    def _ids(self, name: str) -> list[str]:
+        return self.parameter(name).replace(",", " ").split()
 
     def parameter(self, name: str) -> str:
         """A custom parameter. A variable that the LMS does not know arrives as its own `$name`, and counts as empty."""

@@ -23,6 +23,7 @@ SCOPES = {
 CONTENT_PARAMETER = "keymark_quiz"
 GRADING_PARAMETER = "keymark_grading"
 HISTORY_PARAMETER = "context_history"
+GROUPS_PARAMETER = "groups"
 
 MAXIMUM = 100
 """Totals are posted out of this, whatever the quiz's marks: Moodle loses grades on a fractional maximum."""

@@ -48,8 +48,14 @@ def token_audience(platform: Platform) -> str:
 
 
 def custom_parameters(canvas: bool) -> dict[str, str]:
-    """Moodle has no variable for an activity's dates."""
-    parameters = {names.HISTORY_PARAMETER: "$Context.id.history"}
+    """Moodle has no variable for an activity's dates, and gives groups only in a launch: its roster has none.
+
+    In Canvas a tutor is enrolled in sections, which are what Moodle's groups are. Its own groups are students' teams.
+    """
+    parameters = {
+        names.HISTORY_PARAMETER: "$Context.id.history",
+        names.GROUPS_PARAMETER: "$Canvas.course.sectionIds" if canvas else "$Moodle.Person.userGroupIds",
+    }
     if canvas:
         parameters |= {
             "student_view": "$com.instructure.User.student_view",

@@ -3,15 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
+from statistics import fmean
 
-from sqlalchemy import ColumnElement, Select, Text, cast, func, select
+from sqlalchemy import ColumnElement, Text, cast, func, select
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from lti_tool.attempts import ledger
+from lti_tool.authoring import quizzes
 from lti_tool.review.clustering import Signature
 from lti_tool.review.queue import MAX_GROUP
-from lti_tool.tables.courses import Link
-from lti_tool.tables.quizzes import Attempt, Progress, Question, Quiz
+from lti_tool.review.scope import Scope
+from lti_tool.tables.quizzes import Attempt, Progress, Question, QuestionVersion
 
 WRONG_TEXTS_READ = 400
 WRONG_GROUPS_SHOWN = 8
@@ -28,9 +31,29 @@ class PointStats:
     last: Counter[str] = field(default_factory=Counter)
 
     @property
-    def lacking(self) -> tuple[int, int]:
-        """How many students missed or contradicted it on their first try, then how many nearly made it."""
-        return self.first["m"] + self.first["x"], self.first["p"]
+    def still_lacked(self) -> bool:
+        return any(self.last[code] for code in "mxp")
+
+    @property
+    def lacking(self) -> tuple[int, int, int]:
+        """How many still miss or contradict it, how many only nearly make it, and how many lacked it at first."""
+        return self.last["m"] + self.last["x"], self.last["p"], self.first["m"] + self.first["x"]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Shares of the marks, from 0 to 1. An answer that waits is not a zero: it leaves its quiz out for that student."""
+
+    of_students: list[float]
+    """Each over the quizzes in which they have a score."""
+    quiz_means: dict[int, float]
+    """By quiz id."""
+    waiting: int
+    """Students with an answer that is held, or is still being marked."""
+
+    @property
+    def mean(self) -> float | None:
+        return fmean(self.of_students) if self.of_students else None
 
 
 @dataclass(frozen=True)
@@ -38,8 +61,8 @@ class Gain:
     """Means, from 0 to 1."""
 
     answered: int
-    score: float | None
     retried: int
+    """Both count a student once for each question."""
     first: float | None
     """Of those who tried more than once, as `last` is."""
     last: float | None
@@ -53,65 +76,83 @@ class WrongAnswers:
     """The commonest first, each with the ids of as many of its attempts as can be marked together."""
 
 
-def key_points(db: Session, link: Link, questions: Sequence[Question]) -> list[PointStats]:
-    """The present ones, those that most students lacked first. A point is the same in any version that has its text."""
-    texts = {
-        ledger.points_key(wordings): wordings
-        for question in questions
-        for version in question.versions
-        for each in version.spec.rubrics
-        for wordings in [[point.text for point in each.key_points]]
-    }
-    by_id = {question.id: question for question in questions}
-    figures: dict[tuple[int, str], PointStats] = {}
+def key_points(db: Session, scope: Scope) -> list[list[PointStats]]:
+    """The present ones, those that are most lacked first. A point is the same in any version that has its text.
+
+    Each list has one point's figures for each time that its question was asked.
+    """
+    questions = scope.questions(db)
+    current = quizzes.current_versions(db, [question.id for question in questions])
     columns = Progress.question_id, Progress.first_verdicts, Progress.last_verdicts
-    query = (
-        select(*columns, func.count()).where(*ledger.of_class(link, questions)).group_by(*columns).order_by(*columns)
-    )
-    rows, judged = db.execute(query).all(), Counter[int]()
-    for question_id, first, last, count in rows:
-        judged[question_id] += count if first or last else 0
-    present = {question.id: question.current.point_texts for question in questions}
-    for question_id, first, last, count in rows:
-        for which, verdicts in (("first", first), ("last", last)):
-            key, _, codes = verdicts.partition(":")
-            for text, code in zip(texts.get(key, ()), codes, strict=False):
-                if text in present[question_id]:
-                    empty = PointStats(by_id[question_id], text, judged[question_id])
-                    getattr(figures.setdefault((question_id, text), empty), which)[code] += count
-    return sorted(figures.values(), key=lambda point: point.lacking, reverse=True)
+    verdicts = defaultdict(list)
+    for question_id, *row in db.execute(select(*columns, func.count()).where(*scope.work).group_by(*columns)):
+        verdicts[question_id].append(row)
+    askings = defaultdict(list)
+    for question in questions:
+        for point in _point_stats(question, current[question.id], verdicts[question.id]):
+            askings[current[question.id].spec.question, point.text].append(point)
+
+    def lacking(asked: list[PointStats]) -> list[int]:
+        return [sum(counts) for counts in zip(*(point.lacking for point in asked), strict=True)]
+
+    return sorted(askings.values(), key=lacking, reverse=True)
 
 
-def gains(db: Session, link: Link, quiz: Quiz) -> dict[int, Gain]:
-    """By question id."""
+def _point_stats(question: Question, current: QuestionVersion, rows: Sequence[Sequence]) -> list[PointStats]:
+    """Each row has first verdicts, last verdicts, and how many students had them."""
+    tries, judged = Counter[tuple[str, str]](), 0
+    for first, last, count in rows:
+        tries["first", first] += count
+        tries["last", last] += count
+        judged += count if first or last else 0
+    texts = _point_texts([current])
+    stats = {text: PointStats(question, text, judged) for points in texts.values() for text in points}
+    if any(verdicts.partition(":")[0] not in texts for _, verdicts in tries if verdicts):
+        texts = _point_texts(question.versions)
+    for (which, verdicts), count in tries.items():
+        key, _, codes = verdicts.partition(":")
+        for text, code in zip(texts.get(key, ()), codes, strict=False):
+            if text in stats:
+                getattr(stats[text], which)[code] += count
+    return [point for point in stats.values() if point.first or point.last]
+
+
+def _point_texts(versions: Sequence[QuestionVersion]) -> dict[str, list[str]]:
+    """Each rubric's, by its `ledger.points_key`."""
+    changed = (next(alike) for _, alike in groupby(versions, lambda version: version.content))
+    rubrics = ([point.text for point in each.key_points] for version in changed for each in version.spec.rubrics)
+    return {ledger.points_key(texts): texts for texts in rubrics}
+
+
+def gains(db: Session, scope: Scope) -> dict[int, Gain]:
+    """By `Part.key`."""
     retried = (Progress.answers > 1) & Progress.first_score.is_not(None)
 
     def of_retries(column: InstrumentedAttribute) -> ColumnElement:
         return func.avg(column).filter(retried)
 
-    figures = func.count().filter(Progress.answers > 0), func.avg(Progress.score), func.count().filter(retried)
-    query = select(Progress.question_id, *figures, of_retries(Progress.first_score), of_retries(Progress.last_score))
-    rows = db.execute(query.where(*ledger.of_class(link, quiz.questions)).group_by(Progress.question_id))
-    return defaultdict(lambda: Gain(0, None, 0, None, None), {row[0]: Gain(*row[1:]) for row in rows})
+    figures = func.count().filter(Progress.answers > 0), func.count().filter(retried)
+    query = select(scope.part_key, *figures, of_retries(Progress.first_score), of_retries(Progress.last_score))
+    rows = db.execute(query.where(*scope.work).group_by(scope.part_key))
+    return defaultdict(lambda: Gain(0, 0, None, None), {row[0]: Gain(*row[1:]) for row in rows})
 
 
-def scores(db: Session, link: Link, questions: Sequence[Question]) -> list[float]:
-    """Each scored student's share, from 0 to 1, of these questions' marks. An answer that waits is not a zero."""
-    query = select(func.sum(Progress.score * Question.marks)).select_from(Progress).join(Question)
-    query = query.where(*ledger.of_class(link, questions), Progress.score.is_not(None)).group_by(Progress.person_id)
-    query = query.where(Progress.person_id.not_in(_unscored(link, questions)))
-    possible = sum(question.marks for question in questions)
-    return [earned / possible for earned in db.scalars(query) if earned is not None]
-
-
-def unscored(db: Session, link: Link, questions: Sequence[Question]) -> int:
-    """How many students `scores` leaves out because an answer of theirs is held, or is still being marked."""
-    return db.scalars(select(func.count()).select_from(_unscored(link, questions).subquery())).one()
-
-
-def _unscored(link: Link, questions: Sequence[Question]) -> Select:
-    waiting = *ledger.of_class(link, questions), Progress.waiting, Progress.score.is_(None)
-    return select(Progress.person_id).where(*waiting).distinct().correlate(None)
+def scores(db: Session, scope: Scope) -> Scores:
+    possible = defaultdict[int, float](float)
+    for question in scope.questions(db):
+        possible[question.quiz_id] += question.marks
+    unscored = func.count().filter(Progress.waiting & Progress.score.is_(None))
+    whose = Progress.person_id, Question.quiz_id
+    query = select(*whose, func.sum(Progress.score * Question.marks), unscored).join(Progress.question)
+    by_student, by_quiz, waiting = defaultdict(list), defaultdict(list), set()
+    for person_id, quiz_id, earned, waits in db.execute(query.where(*scope.work).group_by(*whose)):
+        if waits:
+            waiting.add(person_id)
+        elif earned is not None:
+            by_student[person_id].append((earned, possible[quiz_id]))
+            by_quiz[quiz_id].append(earned / possible[quiz_id])
+    shares = [sum(earned for earned, _ in each) / sum(out_of for _, out_of in each) for each in by_student.values()]
+    return Scores(shares, {quiz_id: fmean(each) for quiz_id, each in by_quiz.items()}, len(waiting))
 
 
 def histogram(shares: Iterable[float]) -> list[int]:
@@ -120,12 +161,12 @@ def histogram(shares: Iterable[float]) -> list[int]:
     return [counts[tenths] for tenths in range(11)]
 
 
-def wrong_answers(db: Session, link: Link, question: Question) -> list[WrongAnswers]:
-    """Answers, from any try, that earned under half marks, where two or more are alike."""
+def wrong_answers(db: Session, scope: Scope) -> list[WrongAnswers]:
+    """Answers to its one question, from any try, that earned under half marks, where two or more are alike."""
     wrong = func.coalesce(Attempt.staff_score, Attempt.score) < 0.5
     ids = func.aggregate_strings(cast(Attempt.id, Text), ",")
     query = select(Attempt.text, func.count(), ids).join(Progress)
-    query = query.where(*ledger.of_class(link, [question]), wrong).group_by(Attempt.text)
+    query = query.where(*scope.work, wrong).group_by(Attempt.text)
     query = query.order_by(func.count().desc(), func.length(Attempt.text), func.min(Attempt.id))
     groups: list[WrongAnswers] = []
     for text, count, attempt_ids in db.execute(query.limit(WRONG_TEXTS_READ)):

@@ -3,6 +3,7 @@
 A claim only keeps assistants out of each other's way. What prevents a lost save is each attempt's stamp.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -18,9 +19,10 @@ from lti_tool.database import lock
 from lti_tool.errors import Refused
 from lti_tool.grading import examples
 from lti_tool.review.clustering import Signature
+from lti_tool.review.scope import Scope
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link
-from lti_tool.tables.quizzes import Attempt, LabelledAnswer, Progress, Question, Quiz
+from lti_tool.tables.quizzes import Attempt, LabelledAnswer, Progress, Question
 
 CLAIM = timedelta(minutes=5)
 MAX_GROUP = 20
@@ -51,19 +53,23 @@ def question_stamp(question: Question) -> str:
     return staleness.stamp(question.current.content)
 
 
-def _queued(link: Link, quiz: Quiz) -> list[ColumnElement[bool]]:
-    return [*ledger.of_class(link, quiz.questions), Progress.review >= min(Reason).value]
+def _queued(scope: Scope) -> list[ColumnElement[bool]]:
+    return [*scope.work, Progress.review >= min(Reason).value]
 
 
-def counts(db: Session, link: Link, quiz: Quiz) -> dict[Reason, int]:
-    query = select(Progress.review, func.count()).where(*_queued(link, quiz)).group_by(Progress.review)
-    return {Reason(reason or 0): count for reason, count in db.execute(query.order_by(Progress.review))}
+def counts(db: Session, scope: Scope) -> dict[int, Counter[Reason]]:
+    """By link id."""
+    columns = Progress.link_id, Progress.review
+    found = defaultdict[int, Counter[Reason]](Counter)
+    for link_id, reason, count in db.execute(select(*columns, func.count()).where(*_queued(scope)).group_by(*columns)):
+        found[link_id][Reason(reason or 0)] = count
+    return found
 
 
-def take(db: Session, link: Link, quiz: Quiz, staff_id: int) -> list[Attempt]:
+def take(db: Session, scope: Scope, staff_id: int) -> list[Attempt]:
     """Claim the next group: the most pressing answer, and those with the same verdicts and much the same words."""
     mine, lapsed = Progress.claimed_by_id == staff_id, Progress.claimed_until <= now()
-    free = [*_queued(link, quiz), or_(Progress.claimed_by_id.is_(None), mine, lapsed)]
+    free = [*_queued(scope), or_(Progress.claimed_by_id.is_(None), mine, lapsed)]
     # What this person has in hand comes first, and what they skipped comes last, oldest first.
     turn = case((mine & lapsed, 2), (mine, 0), else_=1), case((mine & lapsed, Progress.claimed_until))
     order = *turn, Progress.review, Progress.question_id, Progress.id
@@ -92,10 +98,11 @@ def skip(db: Session, group: Sequence[Attempt], staff_id: int) -> None:
         progress.claimed_until = now()
 
 
-def find(db: Session, link: Link, quiz: Quiz, ids: Sequence[int]) -> list[Attempt]:
+def find(db: Session, course_id: int, ids: Sequence[int]) -> list[Attempt]:
     """Answers that can be marked together, by ids that a browser sent."""
-    ours = Progress.link_id == link.id, Progress.question_id.in_([question.id for question in quiz.questions])
-    query = select(Attempt).join(Progress).where(*ours, Attempt.id.in_(ids[:MAX_GROUP]), Attempt.state != "pending")
+    ours = Link.course_id == course_id, Link.quiz_id == Question.quiz_id, ~Question.removed
+    query = select(Attempt).join(Progress).join(Question).join(Link, Link.id == Progress.link_id)
+    query = query.where(*ours, Attempt.id.in_(ids[:MAX_GROUP]), Attempt.state != "pending")
     found = sorted(db.scalars(query.options(joinedload(Attempt.progress))), key=lambda each: ids.index(each.id))
     if not found:
         raise Refused("There is no such answer. It may have been reset.", 404)

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ForeignKey, UniqueConstraint
+from sqlalchemy import ForeignKey, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from lti_tool.tables.base import Base, belongs_to, now, one_of, refers_to
@@ -59,9 +59,21 @@ class Membership(Base):
     active: Mapped[bool] = mapped_column(default=True)
     """False once the roster no longer lists them."""
     launched_at: Mapped[datetime | None]
+    own_groups_only: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """A tutor has chosen to list only the students who share a group with them."""
 
     course: Mapped[Course] = relationship()
     person: Mapped[Person] = relationship()
+
+
+class GroupMembership(Base):
+    """A Moodle group or Canvas section that a member's last launch named. Teachers can type it, so it is no right."""
+
+    __tablename__ = "group_membership"
+    __table_args__ = (UniqueConstraint("membership_id", "lms_id"),)
+
+    membership_id: Mapped[int] = belongs_to("membership", index=False)
+    lms_id: Mapped[str]
 
 
 class Link(Base):

@@ -2,6 +2,9 @@
 
 Those pages live under /s/<token>/. The token in the address makes reloading work without cookies, keeps two tabs
 apart, and is the CSRF token too, since no other site can know it. `binding.py` makes it useless in another browser.
+
+Staff's rights are in the course, so their pages reach all its activities. The address says which: by the question or
+quiz that it names, else by `?quiz=`, which may also be "all". `url_for` carries that choice on to the next page.
 """
 
 import re
@@ -13,17 +16,22 @@ from flask.typing import ResponseReturnValue
 from limits import RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 from werkzeug.local import LocalProxy
 
+from lti_tool.authoring import quizzes
 from lti_tool.errors import Refused
 from lti_tool.launch import launches
 from lti_tool.runtime import Runtime
 from lti_tool.tables.audit import AuditEntry
 from lti_tool.tables.courses import Launch, Link
+from lti_tool.tables.quizzes import Question
 from lti_tool.views import binding
+from lti_tool.views.formats import row_id
 
 View = TypeVar("View", bound=Callable)
+ALL_QUIZZES = "all"
 ELSEWHERE = "This address works only where it was first opened. Open the activity from your course."
 EXPIRED = "This page has been open too long. Open the activity again from your course."
 
@@ -57,10 +65,28 @@ def public_url() -> str:
 
 
 def link() -> Link:
-    """The launch's activity."""
-    if launch.link is None:
+    """The launch's activity, or the other one of its course that staff have chosen."""
+    if g.link is None:
         raise Refused("Add the activity to your course first, then open it from there.", 404)
-    return launch.link
+    return g.link
+
+
+def can_choose() -> bool:
+    """Whether this launch may turn to the course's other activities. One that lacks a quiz has that to see to first."""
+    return launch.role == "staff" and launch.link is not None and launch.link.quiz_id is not None
+
+
+def _choose_activity() -> None:
+    named, asked = request.view_args or {}, request.args.get("quiz", "")
+    if "question_id" in named:
+        quiz_id = select(Question.quiz_id).filter_by(id=named["question_id"]).scalar_subquery()
+    else:
+        quiz_id = named.get("quiz_id") or request.args.get("quiz", type=row_id)
+    if chosen := quiz_id is not None and quizzes.link_showing(db, launch.course_id, quiz_id):
+        g.link, asked = chosen, "" if chosen.id == launch.link_id else str(chosen.quiz_id)
+    elif asked not in ("", ALL_QUIZZES):
+        raise Refused("This course has no such quiz.", 404)
+    g.carried = {"quiz": asked or None, "names": "shown" if request.args.get("names") == "shown" else None}
 
 
 def audit(action: str, detail: str = "", person_id: int | None = None, link_id: int | None = None) -> None:
@@ -70,7 +96,7 @@ def audit(action: str, detail: str = "", person_id: int | None = None, link_id: 
     """
     entry = AuditEntry(role="administrator", action=action, detail=detail[:1000], person_id=person_id, link_id=link_id)
     if "launch" in g:
-        entry.role, entry.actor_id, entry.link_id = launch.role, launch.person_id, link_id or launch.link_id
+        entry.role, entry.actor_id, entry.link_id = launch.role, launch.person_id, link_id or (g.link and g.link.id)
     db.add(entry)
 
 
@@ -100,8 +126,9 @@ def launch_blueprint(name: str, *roles: str) -> Blueprint:
         g.token = (values or {}).pop("token")
 
     @blueprint.url_defaults
-    def give_token(_: str, values: dict[str, Any]) -> None:
-        values.setdefault("token", g.get("token"))
+    def carry_on(_: str, values: dict[str, Any]) -> None:
+        for name, value in {"token": g.get("token"), **g.get("carried", {})}.items():
+            values.setdefault(name, value)
 
     @blueprint.before_request
     def authorise() -> ResponseReturnValue | None:
@@ -123,7 +150,9 @@ def launch_blueprint(name: str, *roles: str) -> Blueprint:
             and not runtime.singleton(RateLimiter).allows(found.person_id)
         ):
             raise Refused("That was too many requests, so this one was not saved. Wait a minute and try again.", 429)
-        g.launch = found
+        g.launch, g.link, g.carried = found, found.link, {}
+        if can_choose():
+            _choose_activity()
         return None
 
     return blueprint

@@ -11,8 +11,9 @@ let asked = 0;
 // Only the server scores. Of replies that cross, the one to the last question is shown.
 async function addUp() {
   const turn = ++asked;
-  const verdicts = new URLSearchParams(points.map((point) => [point.querySelector("input").name, verdict(point)]));
-  const mark = form.elements.marks.value || (await ask(`${form.dataset.mark}?${verdicts}`)).mark;
+  const url = new URL(form.dataset.mark, location);
+  for (const point of points) url.searchParams.set(point.querySelector("input").name, verdict(point));
+  const mark = form.elements.marks.value || (await ask(url.href)).mark;
   if (turn === asked) form.elements.sum.value = mark ?? "–";
 }
 
@@ -25,6 +26,7 @@ const KEYS = {
   n: () => points.forEach((point) => verdict(point) !== "contradicted" && choose(point, "missing")),
   m: () => form.elements.marks.select(),
   c: () => form.elements.comment.focus(),
+  r: () => form.querySelector("[data-fills]")?.focus(),
   t: () => form.elements.teach.click(),
   s: () => form.elements.skip?.click(),
 };
@@ -36,7 +38,7 @@ form.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target === form) return form.requestSubmit(form.elements.save);
   if (event.key === "Escape") return form.focus();
   const act = KEYS[event.key.toLowerCase()];
-  if (!act || event.target.matches("input:not([type=radio], [type=checkbox])")) return;
+  if (!act || event.target.matches("select, input:not([type=radio], [type=checkbox])")) return;
   event.preventDefault();
   act();
   addUp();

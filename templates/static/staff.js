@@ -59,3 +59,19 @@ for (const field of document.querySelectorAll("input[data-limit]")) {
     field.setCustomValidity(over ? `That file is over ${field.dataset.limit / 1e6} MB. Split it up.` : "");
   });
 }
+
+for (const list of document.querySelectorAll("select[data-fills]")) {
+  list.addEventListener("change", () => (list.form.elements[list.dataset.fills].value = list.value));
+}
+
+// The list of quizzes closes as a menu does.
+const switcher = document.querySelector(".switcher");
+if (switcher) {
+  document.addEventListener("click", ({ target }) => switcher.contains(target) || (switcher.open = false));
+  switcher.addEventListener("focusout", ({ relatedTarget: next }) => next && !switcher.contains(next) && (switcher.open = false));
+  switcher.addEventListener("keydown", ({ key }) => {
+    if (key !== "Escape") return;
+    switcher.open = false;
+    switcher.querySelector("summary").focus();
+  });
+}

@@ -186,6 +186,6 @@ def test_questions_are_reused_only_from_the_teachers_own_courses(room):
     body = {"title": "Reused", "questions": [{"source_id": room.question.id, "rubric": ICE.model_dump()}]}
     for user, status in [(campus.lms.add_user("Stranger", course, "Instructor"), 404), (campus.teacher, 200)]:
         tab = campus.open(user, course=course)
-        assert (ICE.question in tab.get(f"/library?source={room.quiz.id}").text) == (status == 200)
+        assert (ICE.question in tab.get("/bank?course=all").text) == (status == 200)
         assert tab.get(f"/quizzes/new?reuse={room.question.id}").status_code == status
         assert send_json(tab, "/quizzes/new", body).status_code == status

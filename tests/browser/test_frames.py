@@ -88,6 +88,7 @@ def test_with_no_cookie_a_teachers_pages_work_in_their_tab_and_nowhere_else(web,
     tool.get_by_role("button", name="Save mark").click()
     expect(tool.get_by_role("status").filter(has_text="Saved.")).to_be_visible()
 
+    tool.get_by_role("link", name="Questions", exact=True).click()
     tool.get_by_role("link", name="Regrade", exact=True).click()
     tool.get_by_role("button", name="Preview a regrade").click()
     expect(tool.get_by_role("progressbar")).to_be_visible()

@@ -381,6 +381,7 @@ def test_seeing_the_class_and_helping_one_student(campus, visit):
     accessible(page, "class")
     go(page, WRONG)
     expect(page.get_by_text("2 like answers")).to_be_visible()
+    go(page, "Results")
     go(page, "Class")
     go(page, "see who")
     expect(page.get_by_role("rowheader")).to_have_text(["Absent"])
@@ -433,6 +434,7 @@ def test_the_remaining_pages_are_accessible(campus, visit):
 def test_importing_testing_and_exporting(campus, visit):
     room = Classroom(campus)
     page = visit(campus.teacher, room.activity)
+    go(page, "Questions")
     go(page, "Test")
     upload(page, "marked.csv", f"Week 1\n\nAnswer;Mark\n{ALL_RIGHT};1\n{PARAPHRASE};1\n{WRONG};0\n{HALF_RIGHT};0,5\n")
     page.get_by_label("Its marks are out of").fill("1")
@@ -443,7 +445,7 @@ def test_importing_testing_and_exporting(campus, visit):
     accessible(page, "test")
 
     go(page, "Questions")
-    go(page, "Import or reuse")
+    go(page, "Import questions")
     upload(page, "bank.gift", GIFT)
     press(page, "Import as drafts")
     expect(page.get_by_role("status")).to_have_text("Imported 3 drafts.")
@@ -459,8 +461,7 @@ def test_importing_testing_and_exporting(campus, visit):
     with page.expect_download() as download:
         go(page, "Export questions")
     assert [ICE.question in line for line in Path(download.value.path()).read_text().splitlines()] == [True, False]
-    go(page, "Import or reuse")
-    press(page, "List its questions")
+    go(page, "Reuse questions")
     page.get_by_label(ICE.question).check()
     press(page, "Add copies to the quiz")
     expect(page.get_by_label("Question", exact=True)).to_have_count(3)

@@ -90,7 +90,7 @@ def test_a_copy_has_new_ids_its_history_and_no_grades(campus):
     copy = campus.lms.copy_course(campus.lms.copy_course(campus.course, "Second"), "Third")
     (activity,) = campus.lms.activities(copy)
     claims = verified_claims(campus, Launch(campus.tool, campus.student, copy, activity))
-    assert claims[CLAIM + "custom"] == {"context_history": "2,1", "q": "1"}
+    assert claims[CLAIM + "custom"] == {"context_history": "2,1", "groups": "", "q": "1"}
     assert claims[CLAIM + "resource_link"]["id"] != campus.activity.id
     assert campus.lms.column_of(activity).cells == {}
 

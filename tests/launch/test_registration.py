@@ -38,6 +38,8 @@ def test_an_invitation_registers_one_lms_that_can_then_launch_and_grade(either, 
     _, either.platform = either.rows(Platform)
     either.tool = either.lms.records.tools[either.platform.client_id]
     assert either.tool.custom["context_history"] == "$Context.id.history"
+    groups = {"moodle": "$Moodle.Person.userGroupIds", "canvas": "$Canvas.course.sectionIds"}
+    assert either.tool.custom["groups"] == groups[either.lms.mode]
     assert graded(either).send(70).grade == 70
 
 

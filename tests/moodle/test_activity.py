@@ -108,7 +108,7 @@ def test_a_copied_course_has_the_questions_and_its_own_grades(activity, site, co
     copy = site.copy_course(course, user_data=False)
     link = student.go("mod/lti/index.php", id=copy).get_by_role("link", name=activity.name).last
     copied = Activity(query(link.get_attribute("href"), "id"), activity.name)
-    expect(copied.open(teacher).get_by_role("link", name="Preview")).to_be_visible()
+    expect(copied.open(teacher).get_by_role("link", name="Questions", exact=True)).to_be_visible()
     frame = copied.open(student)
     expect(frame.locator("main")).to_contain_text("3 tries left")
     answer(frame, ALL_RIGHT)

@@ -16,7 +16,7 @@ from lti_tool.grading import rpc
 from lti_tool.jobs import background
 from lti_tool.tables.quizzes import Question, Quiz
 from lti_tool.views import receipts
-from lti_tool.views.access import db, launch, runtime
+from lti_tool.views.access import db, launch, link, runtime
 from lti_tool.views.teacher.common import blueprint, ids
 
 Body = TypeVar("Body", bound=BaseModel)
@@ -39,7 +39,7 @@ def new() -> ResponseReturnValue:
     if request.method == "POST":
         return _save(None, json_body(QuizDraft))
     if launch.link and launch.link.quiz_id:  # As after Back. A second quiz would belong to no activity.
-        return redirect(url_for(".edit", quiz_id=launch.link.quiz_id, draft=ids("draft"), reuse=ids("reuse")))
+        return redirect(url_for(".edit", quiz_id=link().quiz_id, draft=ids("draft"), reuse=ids("reuse")))
     return _page(None)
 
 
@@ -57,7 +57,7 @@ def edit(quiz_id: int) -> ResponseReturnValue:
 
 
 def _page(quiz: Quiz | None, copying: bool = False) -> str:
-    """Questions ticked in the library are added to the page, and reach the quiz only when it is saved."""
+    """Ticked drafts and questions of the bank are added to the page, and reach the quiz only on saving."""
     data: dict[str, Any] = {"title": launch.link.title if launch.link else "", "questions": []}
     removed = []
     if quiz and copying:

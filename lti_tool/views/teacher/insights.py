@@ -1,30 +1,29 @@
-"""How the class did, on the quiz and on each question."""
+"""How the class did: over the course, on a quiz, and on each question."""
 
 from flask import render_template
 
 from lti_tool.review import insights, results
-from lti_tool.views.access import db, link
-from lti_tool.views.teacher.common import blueprint, question_in, this_quiz
+from lti_tool.views.access import db
+from lti_tool.views.teacher.common import blueprint, question_in, this_quiz, this_scope
 
 
 @blueprint.get("/class")
 @blueprint.get("/class/<int:question_id>")
 def class_report(question_id: int | None = None) -> str:
-    quiz = this_quiz()
-    question = question_in(quiz, question_id) if question_id is not None else None
-    questions = [question] if question else quiz.questions
-    scores = insights.scores(db, link(), questions)
+    question = question_in(this_quiz(), question_id) if question_id is not None else None
+    whole = this_scope()
+    scope = whole.of_question(question) if question else whole
+    scores = insights.scores(db, scope)
     return render_template(
         "teacher/class.html",
-        quiz=quiz,
+        scope=scope,
         question=question,
-        questions=questions,
-        students=results.count(db, results.students(link(), quiz)),
-        unanswered=results.count(db, results.students(link(), quiz, "unanswered")),
-        waiting=insights.unscored(db, link(), questions),
-        mean=sum(scores) / len(scores) if scores else None,
-        histogram=insights.histogram(scores),
-        points=insights.key_points(db, link(), questions),
-        gains=insights.gains(db, link(), quiz),
-        wrong=insights.wrong_answers(db, link(), question) if question else None,
+        parts=scope.parts(db),
+        students=results.count(db, results.students(db, whole)),
+        unanswered=results.count(db, results.students(db, whole, "unanswered")),
+        scores=scores,
+        histogram=insights.histogram(scores.of_students),
+        points=insights.key_points(db, scope),
+        gains=insights.gains(db, scope),
+        wrong=insights.wrong_answers(db, scope) if question else None,
     )

@@ -1,4 +1,4 @@
-"""Importing, reusing and exporting questions."""
+"""Importing and exporting questions."""
 
 import json
 
@@ -10,19 +10,16 @@ from lti_tool.errors import Refused
 from lti_tool.views import receipts
 from lti_tool.views.access import db, launch
 from lti_tool.views.formats import counted
-from lti_tool.views.teacher.common import blueprint, ids, upload
+from lti_tool.views.teacher.common import blueprint, editor_url, ids, upload
 
 
 @blueprint.get("/library")
 def browse() -> str:
-    """`into` is the quiz being edited, and `source` the one whose questions are listed."""
-    into, source = (request.args.get(name, type=int) for name in ("into", "source"))
-    theirs, imported = library.quizzes_of(db, launch), receipts.outcome()
+    imported = receipts.outcome()
     return render_template(
         "teacher/library.html",
-        into=next((quiz.id for quiz, _ in theirs if quiz.id == into and quiz.course_id == launch.course_id), None),
-        quizzes=theirs,
-        source=next((quiz for quiz, _ in theirs if quiz.id == source), None),
+        into=request.args.get("into", type=int),
+        editor=editor_url(),
         drafts=library.drafts(db, launch.course_id),
         skipped=[importers.Skipped(*each) for each in json.loads((imported and imported.secret) or "[]")],
         limits=importers,

@@ -9,19 +9,21 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from lti_tool.attempts import availability, submissions, totals
-from lti_tool.attempts.standing import standings
+from lti_tool.attempts.standing import Reason, standings
 from lti_tool.authoring import quizzes
 from lti_tool.errors import Refused
 from lti_tool.grading import recounts, regrades
 from lti_tool.jobs import background
-from lti_tool.review import results
-from lti_tool.tables.courses import Link, Membership, Person
+from lti_tool.review import comments, insights, queue, results
+from lti_tool.review.scope import Scope
+from lti_tool.tables.courses import Membership, Person
 from lti_tool.tables.quizzes import Question, Quiz
 from lti_tool.views.access import audit, db, launch, link
 from lti_tool.views.formats import counted, csv_download
 from lti_tool.views.receipts import done
 from lti_tool.views.teacher.common import (
     blueprint,
+    course_scope,
     form_score,
     ids,
     name_of,
@@ -29,6 +31,8 @@ from lti_tool.views.teacher.common import (
     question_in,
     student_url,
     this_quiz,
+    this_scope,
+    whole_course,
 )
 
 _TIME = TypeAdapter(AwareDatetime)
@@ -36,22 +40,30 @@ _TIME = TypeAdapter(AwareDatetime)
 
 @blueprint.get("/teach")
 def home() -> ResponseReturnValue:
-    quiz = quizzes.of_link(db, link())
-    if quiz is None:
+    if link().quiz_id is None:
         return redirect(url_for("deep_linking.empty"))
-    filters = {name: request.args.get(name, "") for name in ("show", "search")}
-    chosen, page = results.students(link(), quiz, **filters), page_number()
+    scope, filters = this_scope(), {name: request.args.get(name, "") for name in ("show", "search")}
+    parts, chosen, page = scope.parts(db), results.students(db, scope, **filters), page_number()
     return render_template(
         "teacher/home.html",
-        quiz=quiz,
+        scope=scope,
+        parts=parts,
         filters=filters,
-        lines=results.page(db, link(), quiz, chosen, page),
+        lines=results.lines(db, scope, parts, results.page(db, chosen, page)),
         paging=(page, results.PAGE_SIZE, results.count(db, chosen)),
-        outdated=regrades.outdated(db, quiz),
-        updating=[
-            each for each in background.of_quiz(db, quiz, "recount", "release", "apply") if each.state == "running"
-        ],
+        **({} if scope.whole_course else _state_of(this_quiz())),
     )
+
+
+def _state_of(quiz: Quiz) -> dict[str, object]:
+    """Releasing and regrading reach everyone, whichever groups are listed."""
+    jobs = background.of_quiz(db, quiz, "recount", "release", "apply")
+    return {
+        "quiz": quiz,
+        "held": queue.counts(db, this_scope(everyone=True))[link().id][Reason.HELD] if quiz.mode == "assessed" else 0,
+        "outdated": regrades.outdated(db, quiz),
+        "updating": [each for each in jobs if each.state == "running"],
+    }
 
 
 @blueprint.get("/results/marks.csv")
@@ -64,11 +76,11 @@ def answers_csv() -> Response:
     return _download("answers.csv", results.answers_table)
 
 
-def _download(name: str, table: Callable[[Session, Link, Quiz], Iterator[Sequence[object]]]) -> Response:
+def _download(name: str, table: Callable[[Session, Scope], Iterator[Sequence[object]]]) -> Response:
     def rows() -> Iterator[Sequence[object]]:
-        yield from table(db, link(), this_quiz())  # Streaming begins after the request's own session has closed.
+        yield from table(db, this_scope())  # Streaming begins after the request's own session has closed.
 
-    this_quiz()
+    this_scope()
     return csv_download(name, rows())
 
 
@@ -92,12 +104,33 @@ def release_scores() -> ResponseReturnValue:
 @blueprint.get("/students/<int:person_id>")
 def student(person_id: int) -> str:
     """Also where a submission review launch lands."""
+    if whole_course():
+        return _term(_member(person_id))
     quiz, person = this_quiz(), _member(person_id)
     window = availability.window_for(db, quiz, link().id, person.id)
     questions = standings(db, quiz, link().id, person.id, window)
-    total = totals.add_up(questions)
     return render_template(
-        "teacher/student.html", quiz=quiz, person=person, window=window, questions=questions, total=total
+        "teacher/student.html",
+        quiz=quiz,
+        person=person,
+        window=window,
+        questions=questions,
+        total=totals.add_up(questions),
+        comments=comments.offered(db, launch, quiz.questions),
+    )
+
+
+def _term(person: Person) -> str:
+    """Their progress over the course's quizzes, beside the whole class's."""
+    scope = course_scope(everyone=True)
+    parts, points = scope.parts(db), insights.key_points(db, scope.of_students([person]))
+    return render_template(
+        "teacher/term.html",
+        scope=scope,
+        parts=parts,
+        line=results.lines(db, scope, parts, [person])[0],
+        means=insights.scores(db, scope).quiz_means,
+        missed=[asked for asked in points if any(point.still_lacked for point in asked)],
     )
 
 

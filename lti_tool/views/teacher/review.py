@@ -4,23 +4,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import cast, get_args
 
-from flask import redirect, render_template, request, url_for
+from flask import g, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 import grader
 from lti_tool.attempts import ledger
-from lti_tool.attempts.standing import Reason, Standing
-from lti_tool.authoring import quizzes
+from lti_tool.attempts.standing import Standing
 from lti_tool.errors import Refused
 from lti_tool.grading import examples
-from lti_tool.review import queue
+from lti_tool.review import comments, queue
 from lti_tool.tables.courses import Person
-from lti_tool.tables.quizzes import Attempt, Quiz
-from lti_tool.views.access import audit, close_db, db, launch, link
+from lti_tool.tables.quizzes import Attempt
+from lti_tool.views.access import audit, close_db, db, launch
 from lti_tool.views.formats import counted, number
 from lti_tool.views.receipts import done
-from lti_tool.views.teacher.common import blueprint, form_score, ids, name_of, student_url, this_quiz
+from lti_tool.views.teacher.common import blueprint, form_score, ids, name_of, student_url, this_scope
 from lti_tool.views.teacher.editor import consult
 
 HEAT_MAP_WORDS = 40
@@ -28,23 +27,21 @@ HEAT_MAP_WORDS = 40
 
 @blueprint.get("/review")
 def next_group() -> str:
-    quiz = this_quiz()
-    group = queue.take(db, link(), quiz, launch.person_id)
+    group = queue.take(db, this_scope(), launch.person_id)
     db.commit()
-    return _page(quiz, group, "queue")
+    return _page(group, "queue")
 
 
 @blueprint.get("/answers")
 def answers() -> str:
     """The same form for answers that staff have picked, in or out of the queue."""
-    quiz = this_quiz()
-    return _page(quiz, queue.find(db, link(), quiz, ids("shown")), request.args.get("back", "queue"))
+    return _page(queue.find(db, launch.course_id, ids("shown")), request.args.get("back", "queue"))
 
 
 @blueprint.post("/review")
 def settle() -> ResponseReturnValue:
-    quiz, form = this_quiz(), request.form
-    shown, back = queue.find(db, link(), quiz, ids("shown")), form.get("back", "queue")
+    form = request.form
+    shown, back = queue.find(db, launch.course_id, ids("shown")), form.get("back", "queue")
     if "skip" in form:
         queue.skip(db, shown, launch.person_id)
         db.commit()
@@ -57,11 +54,12 @@ def settle() -> ResponseReturnValue:
     queue.settle(db, ticked, queue.GroupStamps(form.get("seen_question"), stamps), decision, launch.person_id)
     for attempt in ticked:
         given = f"{(attempt.staff_score or 0) * question.marks:g} of {question.marks:g}"
-        audit("Override", f"{name_of(question)}, try {attempt.number}: {given}", person_id=attempt.progress.person_id)
+        whose = attempt.progress.person_id, attempt.progress.link_id
+        audit("Override", f"{name_of(question)}, try {attempt.number}: {given}", *whose)
     if back == "student":
         return done("Saved.", student_url(ticked[0].progress.person_id, question))
     message = f"Saved {counted(len(ticked), 'answer')}."
-    if ended := sum(Standing(quiz, question, attempt.progress).cut_short for attempt in ticked):
+    if ended := sum(_standing(attempt).cut_short for attempt in ticked):
         who = counted(ended, "student has", "students have")
         message += f" {who} seen the model answer, and can answer again only if you give them more tries."
     saved = ",".join(str(attempt.id) for attempt in ticked)
@@ -71,7 +69,7 @@ def settle() -> ResponseReturnValue:
 @blueprint.get("/answers/<int:attempt_id>/mark")
 def running_mark(attempt_id: int) -> dict[str, str]:
     """What the verdicts chosen so far add up to. The page asks, so that it shows the mark that saving would give."""
-    [attempt] = queue.find(db, link(), this_quiz(), [attempt_id])
+    [attempt] = queue.find(db, launch.course_id, [attempt_id])
     result = queue.corrected(attempt, _statuses(attempt))
     return {"mark": number((result.score or 0) * attempt.progress.question.marks if result else None)}
 
@@ -81,18 +79,27 @@ def _statuses(attempt: Attempt) -> list[grader.Status]:
     return [cast(grader.Status, each) for each in chosen if each in get_args(grader.Status)]
 
 
-def _page(quiz: Quiz, group: Sequence[Attempt], back: str) -> str:
-    """Answers with the same words and the same mark share one line."""
+def _standing(attempt: Attempt) -> Standing:
+    question = attempt.progress.question
+    return Standing(question.quiz, question, attempt.progress)
+
+
+def _page(group: Sequence[Attempt], back: str) -> str:
+    """Answers with the same words and the same mark share one line. Students' names are loaded only if asked for."""
     lines = defaultdict(list)
     for attempt in group:
         lines[attempt.text, attempt.staff_score, attempt.staff_comment].append(attempt)
-    person_ids = {each for attempt in group for each in (attempt.progress.person_id, attempt.staff_id)}
+    named = back == "student" or g.carried.get("names") is not None
+    person_ids = {
+        each for attempt in group for each in (attempt.progress.person_id if named else None, attempt.staff_id)
+    }
     return render_template(
         "teacher/review.html",
-        quiz=quiz,
+        named=named,
+        comments=comments.offered(db, launch, [attempt.progress.question for attempt in group[:1]]),
         group=group,
         lines=list(lines.values()),
-        standings={attempt.id: Standing(quiz, attempt.progress.question, attempt.progress) for attempt in group},
+        standings={attempt.id: _standing(attempt) for attempt in group},
         people={person.id: person for person in db.scalars(select(Person).where(Person.id.in_(person_ids - {None})))},
         rubric=queue.rubric_of(group[0]) if group else None,
         back=back,
@@ -106,7 +113,7 @@ def _page(quiz: Quiz, group: Sequence[Attempt], back: str) -> str:
 
 @blueprint.get("/answers/<int:attempt_id>/alignment")
 def alignment(attempt_id: int) -> str:
-    [attempt] = queue.find(db, link(), this_quiz(), [attempt_id])
+    [attempt] = queue.find(db, launch.course_id, [attempt_id])
     rubric, text = attempt.version.spec, attempt.text
     if (judged := queue.rubric_of(attempt)) and judged.reference is not None:
         rubric = rubric.model_copy(update={"key_points": judged.key_points, "groups": judged.groups})
@@ -120,9 +127,3 @@ def _strongest(alignment: grader.Alignment) -> list[int]:
     places = range(len(alignment.answer_words))
     ranked = sorted(places, key=lambda place: -max((row[place] for row in alignment.weights), default=0))
     return sorted(ranked[:HEAT_MAP_WORDS])
-
-
-@blueprint.app_template_global()
-def review_counts() -> dict[Reason, int]:
-    quiz = quizzes.of_link(db, launch.link)
-    return queue.counts(db, link(), quiz) if quiz else {}
