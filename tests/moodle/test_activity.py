@@ -36,6 +36,7 @@ def fill_editor(frame, title):
     frame.get_by_label("Title").fill(title)
     frame.get_by_label("Question", exact=True).fill(ICE.question)
     frame.get_by_label("Model answer", exact=True).fill(ICE.references[0].text)
+    expect(frame.locator(".reading")).to_be_visible()  # It moves the Save button when it comes.
 
 
 @pytest.fixture
