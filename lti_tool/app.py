@@ -7,14 +7,15 @@ from pathlib import Path
 from flask import Flask, Response, g, render_template, request
 from flask.typing import ResponseReturnValue
 from sqlalchemy.exc import OperationalError
-from werkzeug.exceptions import HTTPException, InternalServerError
+from werkzeug.exceptions import HTTPException
 from werkzeug.routing import IntegerConverter
 
 from lti_tool.errors import Refused
+from lti_tool.i18n import N_, gettext
 from lti_tool.operations import logs
 from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
-from lti_tool.views import access, blueprints, formats, forms, receipts
+from lti_tool.views import access, blueprints, formats, forms, locales, receipts
 
 log = logging.getLogger(__name__)
 
@@ -28,6 +29,13 @@ MAX_REQUEST_BYTES = 2_000_000
 _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; base-uri 'none'; object-src 'none'"
 )
+
+_HTTP_ERRORS = {
+    404: N_("There is nothing at this address."),
+    405: N_("This address cannot be opened that way. Go back and try again."),
+    413: N_("That is far too long. Shorten it and send it again."),
+    500: N_("Keymark had an error, and that may not have been saved. Try again."),
+}
 
 
 class _RowId(IntegerConverter):
@@ -63,6 +71,7 @@ def create_app(runtime: Runtime | None = None) -> Flask:
         app.register_blueprint(blueprint)
     app.teardown_appcontext(access.close_db)
     app.before_request(_note_start)
+    locales.install(app)
     app.after_request(_add_headers)
     app.after_request(_log_request)
     for kind in (Refused, HTTPException, OperationalError):
@@ -94,13 +103,13 @@ def _explain(error: Exception) -> ResponseReturnValue:
     access.close_db()
     if isinstance(error, Refused):
         message, status = str(error), error.status
-    elif isinstance(error, InternalServerError):
-        message, status = "Keymark had an error, and that may not have been saved. Try again.", 500
     elif isinstance(error, HTTPException):
-        message, status = error.description or error.name, error.code or 400
+        status = error.code or 400
+        message = gettext(_HTTP_ERRORS[status]) if status in _HTTP_ERRORS else error.description or error.name
     else:
         log.error("The database is unavailable: %s", getattr(error, "orig", error))
-        message, status = "Keymark cannot use its database, so that may not have been saved. Try again soon.", 503
+        message = gettext("Keymark cannot use its database, so that may not have been saved. Try again soon.")
+        status = 503
     try:
         return _refuse(message, status)
     except OperationalError:  # Looking for a receipt needs the database too.
@@ -119,4 +128,4 @@ def _refuse(message: str, status: int) -> ResponseReturnValue:
 def _bare(message: str, status: int) -> ResponseReturnValue:
     if access.from_script():
         return {"error": message}, status
-    return render_template("message.html", title="That did not work", message=message), status
+    return render_template("message.html", title=gettext("That did not work"), message=message), status

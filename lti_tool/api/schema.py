@@ -29,6 +29,9 @@ class GradeRequest(BaseModel):
     )
     show_score: bool = Field(default=True, description="Whether the feedback shows the score as a sum.")
     marks: float = Field(default=1, gt=0, le=1000, description="What that sum is out of.")
+    locale: str = Field(
+        default="en", max_length=35, description="The student's, such as pt-BR or es_mx, for the feedback's own words."
+    )
 
     @field_validator("answer", mode="before")
     @classmethod

@@ -7,6 +7,7 @@ from sqlalchemy.orm import Session
 from grader import MAX_ANSWER_CHARS
 from lti_tool.attempts import ledger
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext, number
 from lti_tool.tables.courses import Link
 from lti_tool.tables.quizzes import Progress, Question
 
@@ -24,7 +25,10 @@ class Edit:
 def save(db: Session, link: Link, person_id: int, question: Question, text: str, edit: Edit) -> bool:
     """False if the same page has since sent something newer."""
     if len(text) > MAX_DRAFT_CHARS:
-        raise Refused(f"That is too long to keep as a draft. An answer may have {MAX_ANSWER_CHARS:,} characters.")
+        limit = number(MAX_ANSWER_CHARS, grouped=True)
+        raise Refused(
+            gettext("That is too long to keep as a draft. An answer may have %(limit)s characters.", limit=limit)
+        )
     [progress] = ledger.locked_for(db, link, person_id, [question])
     return write(progress, text, edit)
 

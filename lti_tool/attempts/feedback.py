@@ -7,6 +7,7 @@ from itertools import groupby
 
 import grader
 from lti_tool.attempts.standing import Reveal
+from lti_tool.i18n import gettext
 from lti_tool.tables.quizzes import Attempt
 
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
@@ -57,7 +58,9 @@ class Feedback:
     points: list[PointFeedback] = field(default_factory=list)
     model_answer: list[Piece] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """The teacher's feedback on the misconceptions that the answer states, and rules that may have cost marks."""
+    """The teacher's feedback on the misconceptions that the answer states."""
+    rules: list[str] = field(default_factory=list)
+    """Those that may have cost marks, in the reader's language."""
 
 
 def on_attempt(attempt: Attempt, reveal: Reveal, earlier: Attempt | None = None) -> Feedback:
@@ -91,13 +94,14 @@ def build(
         missed = {term for point in unmade for term in _missed_terms(point)}
         model_answer = _highlighted(reference, grader.find_terms(missed, reference), "missed")
     notes = [note for place in result.misconceptions if (note := question.misconceptions[place].feedback)]
+    rules = []
     if result.score < 1 and rubric.ordered:
-        notes.append("The key points must come in the right order.")
+        rules.append(gettext("The key points must come in the right order."))
     if result.score < 1 and rubric.all_or_nothing:
-        notes.append("This question earns full marks or none.")
+        rules.append(gettext("This question earns full marks or none."))
     answer = [Piece(text[slice(*span)], kind) for span, kind in _runs(text, evidence)]
     points = _points(rubric, result.key_points, reveal, lacked)
-    return Feedback(answer, result.score, result.needs_review, points, model_answer, notes)
+    return Feedback(answer, result.score, result.needs_review, points, model_answer, notes, rules)
 
 
 def with_key_terms(point: grader.PointResult) -> list[Piece]:

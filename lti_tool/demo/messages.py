@@ -69,7 +69,7 @@ def launch_claims(lms: Lms, launch: Launch, nonce: str) -> Json:
         CLAIM + "roles": _roles(lms, launch),
         CLAIM + "context": {"id": course.id, "label": course.label, "title": course.title},
         CLAIM + "tool_platform": {"guid": lms.issuer, "name": "Demo LMS", "product_family_code": lms.mode},
-        CLAIM + "launch_presentation": {"document_target": "iframe", "locale": "en"},
+        CLAIM + "launch_presentation": {"document_target": "iframe", "locale": user.locale},
         CLAIM + "custom": _custom(lms, launch),
     }
     if lms.mode == "canvas":

@@ -39,6 +39,7 @@ class User(BaseModel):
     id: str
     name: str
     is_admin: bool = False
+    locale: str = "en"
 
 
 class Course(BaseModel):

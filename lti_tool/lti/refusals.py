@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from lti_tool.errors import Refused
+from lti_tool.i18n import N_, gettext
 from lti_tool.tables.platforms import Platform
 
-_AGAIN = "Go back to your course and open the activity again."
-_TELL = "Tell your teacher or LMS administrator, who can see the details in Keymark's list of refused launches."
+_AGAIN = N_("Go back to your course and open the activity again.")
+_TELL = N_("Tell your teacher or LMS administrator, who can see the details in Keymark's list of refused launches.")
 
 
 class RefusalCause(NamedTuple):
@@ -17,79 +18,89 @@ class RefusalCause(NamedTuple):
 
 CAUSES = {
     "incomplete": RefusalCause(
-        "This address works only when an LMS sends you to it.",
-        "Open the activity from your course.",
+        N_("This address works only when an LMS sends you to it."),
+        N_("Open the activity from your course."),
         "Usually a bookmark. Otherwise check the login and redirect URLs entered in the LMS.",
     ),
     "old_version": RefusalCause(
-        "This activity is set up with LTI 1.1, and Keymark needs LTI 1.3.",
-        "Ask your teacher or LMS administrator to add Keymark as an LTI 1.3 tool.",
+        N_("This activity is set up with LTI 1.1, and Keymark needs LTI 1.3."),
+        N_("Ask your teacher or LMS administrator to add Keymark as an LTI 1.3 tool."),
         "Remove the tool that has a consumer key and secret, and connect the LMS under Platforms.",
     ),
     "unknown_platform": RefusalCause(
-        "This LMS is not connected to Keymark.",
+        N_("This LMS is not connected to Keymark."),
         _TELL,
         "Connect it under Platforms, with exactly this issuer and client ID.",
     ),
-    "disabled": RefusalCause("Keymark is switched off for this LMS.", _TELL, "Switch it on under Platforms."),
+    "disabled": RefusalCause(N_("Keymark is switched off for this LMS."), _TELL, "Switch it on under Platforms."),
     "state": RefusalCause(
-        "This launch has expired or was already used.",
+        N_("This launch has expired or was already used."),
         _AGAIN,
         "Usually the Back button or a slow sign-in. Nothing to do unless it is frequent.",
     ),
     "browser": RefusalCause(
-        "Keymark could not confirm that this launch began in your browser.",
-        f"{_AGAIN} If it happens again, allow cookies for Keymark or open the activity in a new window.",
+        N_("Keymark could not confirm that this launch began in your browser."),
+        N_(
+            "Go back to your course and open the activity again. "
+            "If it happens again, allow cookies for Keymark or open the activity in a new window."
+        ),
         "Check that KEYMARK_PUBLIC_URL is the https address that the LMS uses.",
     ),
     "keys": RefusalCause(
-        "Keymark could not fetch your LMS's public keys.",
-        f"Try again in a minute. If it still fails: {_TELL}",
+        N_("Keymark could not fetch your LMS's public keys."),
+        N_(
+            "Try again in a minute. If it still fails, tell your teacher or LMS administrator, "
+            "who can see the details in Keymark's list of refused launches."
+        ),
         "Run the connection test under Platforms.",
     ),
     "signature": RefusalCause(
-        "The launch's signature is not valid.", _TELL, "Check the platform's key set URL under Platforms."
+        N_("The launch's signature is not valid."), _TELL, "Check the platform's key set URL under Platforms."
     ),
     "clock": RefusalCause(
-        "The launch is too old, or dated in the future.",
+        N_("The launch is too old, or dated in the future."),
         _AGAIN,
         "If it is frequent, the clocks of the LMS and Keymark differ by over a minute.",
     ),
     "audience": RefusalCause(
-        "The launch was meant for another tool, or came from another LMS.",
+        N_("The launch was meant for another tool, or came from another LMS."),
         _TELL,
         "Check the issuer and client ID against the LMS's.",
     ),
-    "nonce": RefusalCause("The launch does not belong to this sign-in.", _AGAIN, "A replay, or a fault in the LMS."),
+    "nonce": RefusalCause(
+        N_("The launch does not belong to this sign-in."), _AGAIN, "A replay, or a fault in the LMS."
+    ),
     "deployment": RefusalCause(
-        "Keymark does not know this installation of it in your LMS.",
+        N_("Keymark does not know this installation of it in your LMS."),
         _TELL,
         "The LMS's signature was good. If you expect this deployment, allow it.",
     ),
     "message": RefusalCause(
-        "The LMS sent a launch that is not valid LTI 1.3.",
+        N_("The LMS sent a launch that is not valid LTI 1.3."),
         _TELL,
         "The detail names what is wrong. Check that the tool is set up as LTI 1.3 and that the user is signed in.",
     ),
     "submission": RefusalCause(
-        "Keymark cannot find the activity that this submission belongs to.",
-        "Open the assignment itself from your course.",
+        N_("Keymark cannot find the activity that this submission belongs to."),
+        N_("Open the assignment itself from your course."),
         "A submission opens an activity of its own course, and for a student only one that they have opened before.",
     ),
     "not_enrolled": RefusalCause(
-        "You administer this LMS, but are not enrolled in this course.",
-        "Add yourself to the course as a teacher, or act as one of its teachers, and open the activity again.",
+        N_("You administer this LMS, but are not enrolled in this course."),
+        N_("Add yourself to the course as a teacher, or act as one of its teachers, and open the activity again."),
         "Only course roles give rights, also for an administrator of the LMS.",
     ),
     "no_role": RefusalCause(
-        "You are neither a student nor a teacher in this course.",
-        "If you should be, have your enrolment checked. If the course has concluded, your role ended with it: "
-        "ask your LMS administrator to reopen the course or restore your enrolment.",
+        N_("You are neither a student nor a teacher in this course."),
+        N_(
+            "If you should be, have your enrolment checked. If the course has concluded, your role ended with it: "
+            "ask your LMS administrator to reopen the course or restore your enrolment."
+        ),
         "Only course roles give rights. Observers and guests have none, and in Canvas nor do concluded enrolments.",
     ),
     "not_staff": RefusalCause(
-        "Only the course's teachers can add Keymark activities.",
-        "If you teach this course, ask your LMS administrator to check your role in it.",
+        N_("Only the course's teachers can add Keymark activities."),
+        N_("If you teach this course, ask your LMS administrator to check your role in it."),
         "Only course roles give rights, also for an administrator of the LMS.",
     ),
 }
@@ -99,7 +110,8 @@ class LaunchRefused(Refused):
     """`detail` is for the administrator alone, and never holds a token."""
 
     def __init__(self, cause: str, detail: str = "", platform: Platform | None = None) -> None:
-        super().__init__(f"{CAUSES[cause].what} {CAUSES[cause].visitor}", 403 if cause == "not_staff" else 400)
+        self.what, self.advice = gettext(CAUSES[cause].what), gettext(CAUSES[cause].visitor)
+        super().__init__(f"{self.what} {self.advice}", 403 if cause == "not_staff" else 400)
         self.cause = cause
         self.detail = detail
         self.platform_id = platform.id if platform else None

@@ -33,6 +33,16 @@ def validate(login: Login, id_token: str, key_sets: KeySets) -> Claims:
     return launch.claims
 
 
+def locale_named(id_token: str) -> str:
+    """Read before validation, so that a refusal is in the visitor's language too. It decides nothing else."""
+    try:
+        return str(jwt.decode(id_token, options={"verify_signature": False})[CLAIM + "launch_presentation"]["locale"])[
+            :35
+        ]
+    except (jwt.PyJWTError, KeyError, TypeError):
+        return ""
+
+
 class _Launch(MessageLaunch):
     claims: Claims
 

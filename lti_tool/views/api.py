@@ -11,6 +11,7 @@ from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import RequestEntityTooLarge
 
 import grader
+from lti_tool import i18n
 from lti_tool.api import callers, calls, openapi, schema
 from lti_tool.attempts import feedback
 from lti_tool.errors import Refused
@@ -39,9 +40,9 @@ def grade() -> dict[str, Any]:
     g.detail = f"Rubric {result.rubric_version}, model {result.model_version}"
     show = get_template_attribute("_feedback.html", "show")
     marks = asked.marks if asked.show_score else None
-    html = {
-        level: str(show(feedback.build(question, asked.answer, result, level), marks)).strip() for level in asked.levels
-    }
+    with i18n.using(i18n.negotiate(asked.locale)):
+        shown = {level: feedback.build(question, asked.answer, result, level) for level in asked.levels}
+        html = {level: str(show(each, marks)).strip() for level, each in shown.items()}
     return schema.GradeReply(**dict(result), feedback=html).model_dump(mode="json")
 
 

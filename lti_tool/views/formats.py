@@ -9,6 +9,7 @@ from itertools import islice
 from flask import Response, stream_with_context
 from markupsafe import Markup
 
+from lti_tool import i18n
 from lti_tool.tables.base import now
 from lti_tool.views.markup import excerpt, formatted, typeset
 
@@ -16,7 +17,7 @@ _ROWS_PER_CHUNK = 500
 
 
 def number(value: float | None) -> str:
-    return "–" if value is None else f"{round(value, 2) + 0:g}"
+    return "–" if value is None else i18n.number(value)
 
 
 def when(time: datetime | None) -> Markup:

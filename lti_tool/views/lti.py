@@ -6,11 +6,12 @@ from urllib.parse import urlsplit
 from flask import Blueprint, Response, g, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from lti_tool import i18n
 from lti_tool.launch import launches, logins, registration
 from lti_tool.lti import dynamic_registration, validation
-from lti_tool.lti.refusals import CAUSES, LaunchRefused
+from lti_tool.lti.refusals import LaunchRefused
 from lti_tool.tables.platforms import Login
-from lti_tool.views import binding, cookies
+from lti_tool.views import binding, cookies, locales
 from lti_tool.views.access import db, public_url, runtime
 
 blueprint = Blueprint("lti", __name__, url_prefix="/lti")
@@ -34,8 +35,7 @@ def refuse_old_versions() -> None:
 
 
 def _explain(refusal: LaunchRefused) -> str:
-    cause = CAUSES[refusal.cause]
-    return render_template("message.html", title=cause.what, message=cause.visitor)
+    return render_template("message.html", title=refusal.what, message=refusal.advice)
 
 
 @blueprint.route("/login", methods=["GET", "POST"])
@@ -63,6 +63,8 @@ def launch() -> ResponseReturnValue:
         raise LaunchRefused("state" if expired else "message", f"The LMS refused the login: {said}")
     if not request.form.get("id_token") or not request.form.get("state"):
         raise LaunchRefused("incomplete", "The launch has no id_token or no state")
+    if named := validation.locale_named(request.form["id_token"]):
+        locales.follow(i18n.negotiate(named))
     login = logins.find(db, request.form["state"])
     cookie = proof = cookies.read(_proof_name(login))
     if not cookie and login.storage_target:

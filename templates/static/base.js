@@ -8,7 +8,10 @@ if (window.parent !== window) {
   }).observe(document.documentElement);
 }
 
-const localTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+// The page's locale. Where that names no region, the browser's for the same language tells 2/1 from 1/2.
+const { lang } = document.documentElement;
+const regional = navigator.languages.find((each) => each.startsWith(`${lang}-`));
+const localTime = new Intl.DateTimeFormat(regional ?? lang, { dateStyle: "medium", timeStyle: "medium" });
 function showLocalTimes(within) {
   for (const time of within.querySelectorAll("time[datetime]")) {
     time.title = time.textContent;

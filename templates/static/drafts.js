@@ -1,5 +1,6 @@
 // Keeps what a student has typed but not sent: in this tab at once, and on the server when they pause.
 
+import { gettext } from "./i18n.js";
 import { ask } from "./shared.js";
 
 const PAUSE = 2000;
@@ -45,9 +46,10 @@ async function save(id) {
   if (unsaved.get(id) !== draft) return;
   if (reply.saved) {
     forget(id);
-    return report(id, draft.text && "Draft saved");
+    return report(id, draft.text && gettext("Draft saved"));
   }
-  report(id, `Draft not saved yet. ${reply.status < 500 && reply.error ? reply.error : "Keep this tab open."}`);
+  const advice = reply.status < 500 && reply.error ? reply.error : gettext("Keep this tab open.");
+  report(id, gettext("Draft not saved yet. %(advice)s", { advice }));
   saveSoon(id, draft.text, RETRY);
 }
 

@@ -2,11 +2,13 @@
 // Every reply from Keymark, a refusal too, brings the card as it now stands. Text that is not sent moves into it.
 
 import { askSoon, forget, hold, keep, post, report, restore } from "./drafts.js";
+import { gettext } from "./i18n.js";
 import { element, pause } from "./shared.js";
 
-const NO_REPLY =
+const NO_REPLY = gettext(
   "Keymark cannot be reached, or did not reply in time. What you typed is still here: check your connection and " +
-  "send it again. Sending the same answer twice uses only one try.";
+  "send it again. Sending the same answer twice uses only one try.",
+);
 
 const cardOf = (id) => document.getElementById(id);
 
@@ -23,7 +25,7 @@ function carry(box, fresh) {
     next.form.querySelector(".draft").replaceWith(box.form.querySelector(".draft"));
     return next.replaceWith(box);
   }
-  box.form.querySelector("label").textContent = "Your draft, which has not been sent";
+  box.form.querySelector("label").textContent = gettext("Your draft, which has not been sent");
   box.form.querySelectorAll("button, .tries").forEach((each) => each.remove());
   fresh.querySelector(".unsent")?.remove();
   fresh.querySelector(".problem").before(box.form);
@@ -79,7 +81,7 @@ document.addEventListener("submit", async (event) => {
   const text = box?.value;
   if (box) hold(id);
   tell(id, "");
-  report(id, "Sending…");
+  report(id, gettext("Sending…"));
   card.ariaBusy = "true";
   const reply = await post(form.action, Object.fromEntries(new FormData(form)));
   card.ariaBusy = null;

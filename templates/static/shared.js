@@ -1,5 +1,7 @@
 // What the student's page and staff's pages share.
 
+import { gettext } from "./i18n.js";
+
 // A post keeps its idempotency key until it is known to have ended, so sending it twice has the effect of once.
 const keys = new Map();
 const DOUBLE_CLICK_MILLISECONDS = 1000;
@@ -16,11 +18,11 @@ export async function ask(url, options = {}) {
     if (launchKey) headers["X-Launch-Key"] = launchKey;
     const response = await fetch(url, { ...options, headers });
     if (response.status < 500) setTimeout(() => keys.delete(url), DOUBLE_CLICK_MILLISECONDS);
-    if (response.status === 413) return { status: 413, error: "That is far too long. Shorten it and send it again." };
+    if (response.status === 413) return { status: 413, error: gettext("That is far too long. Shorten it and send it again.") };
     const isPage = response.ok && response.headers.get("Content-Type").startsWith("text/html");
     return { status: response.status, ...(isPage ? { html: await response.text() } : await response.json()) };
   } catch {
-    return { error: "Keymark cannot be reached. What you typed is still here: check your connection and try again." };
+    return { error: gettext("Keymark cannot be reached. What you typed is still here: check your connection and try again.") };
   }
 }
 
