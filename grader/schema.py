@@ -7,6 +7,8 @@ from typing import Annotated, Any, Literal, Protocol, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
+from grader.languages import language_code
+
 MAX_ANSWER_CHARS = 5000
 MAX_KEY_POINTS = 30
 MAX_REFERENCES = 20
@@ -159,6 +161,8 @@ class FeatureStore(Protocol):
 class Question(Record):
     id: str = ""
     question: str = Field(default="", max_length=MAX_ANSWER_CHARS)
+    language: str | None = None
+    """A code such as "es"; "pt-BR" is kept as "pt". With None it is proposed from the text: see `language_of`."""
     references: list[Reference] = Field(default=[], max_length=MAX_REFERENCES)
     key_points: list[KeyPoint] = Field(default=[], max_length=MAX_KEY_POINTS)
     groups: list[Group] = []
@@ -181,6 +185,11 @@ class Question(Record):
         if isinstance(items, list):
             return [{"text": item} if isinstance(item, str) else item for item in items]
         return [] if items is None else items
+
+    @field_validator("language")
+    @classmethod
+    def _as_a_code(cls, tag: str | None) -> str | None:
+        return language_code(tag) if tag and tag.strip() else None
 
     @model_validator(mode="after")
     def _is_markable(self) -> Self:

@@ -10,6 +10,7 @@ from enum import IntEnum
 from itertools import pairwise
 
 from grader.inference.features import Featurizer, Reading, Statement
+from grader.languages import ENGLISH
 from grader.text.figures import Comparison
 from grader.text.normalization import normalize
 from grader.text.spelling import is_real, is_technical, may_be_another_term
@@ -47,11 +48,12 @@ class Finding(IntEnum):
 class Checks:
     def __init__(self, featurizer: Featurizer) -> None:
         self._statements, self._given = featurizer.statements, featurizer.given
+        self._language = featurizer.language
         words = [word for statement in self._statements for word in statement.words]
         self._stems, self._spellings = content_stems(words), {word.text for word in words}
         self._vocabulary = {word.stem for word in words}
         self._known_names = identifiers(" ".join([featurizer.question, *(each.text.text for each in self._statements)]))
-        self.asks_for_order = bool(_ASKS_FOR_ORDER.search(featurizer.question))
+        self.asks_for_order = self._language == ENGLISH and bool(_ASKS_FOR_ORDER.search(featurizer.question))
 
     def findings(self, reading: Reading) -> list[Finding]:
         stems = content_stems(reading.words) | _compounds(reading.words)
@@ -81,7 +83,7 @@ class Checks:
 
         Right answers are often put together from the question's words, so only the rubric's own count as copied.
         """
-        if any(is_real(word.text) for word in new if word.stem not in self._given):
+        if any(is_real(word.text, self._language) for word in new if word.stem not in self._given):
             return Finding.NONE
         said, keys = {word.stem for word in reading.words}, {place for term in statement.key.terms for place in term}
         weights = [(statement.key.weights[place], statement.words[place].stem in said) for place in keys]
@@ -95,17 +97,18 @@ class Checks:
 
     def _terms(self, statement: Statement, reading: Reading, stems: set[str], new: Sequence[Word]) -> Finding:
         bare = sum(word.stem not in self._given for word in new) <= 2 and _names_a_thing(statement)
+        language = self._language
         for wanted in statement.key_words:
-            if wanted.stem not in stems and (bare or is_technical(wanted.text)):
-                alike = [
-                    word for word in new if (bare or is_technical(word.text)) and look_alike(wanted.text, word.text)
-                ]
+            # In a sentence of an inflected language, two rare words that look alike are most often forms of one.
+            if wanted.stem not in stems and (bare or (language == ENGLISH and is_technical(wanted.text))):
+                rivals = (word for word in new if bare or is_technical(word.text))
+                alike = [word for word in rivals if look_alike(wanted.text, word.text, language)]
                 around = _neighbours(wanted, statement.words) if alike else set()
                 if any(_names_a_thing(statement) or around & _neighbours(word, reading.words) for word in alike):
                     return Finding.AGAINST
         keys = content_stems(statement.key_words) - content_stems(reading.typed_words)
         guessed = any(
-            read.stem in keys and may_be_another_term(typed.text, read.text) for typed, read in reading.mended
+            read.stem in keys and may_be_another_term(typed.text, read.text, language) for typed, read in reading.mended
         )
         return Finding.DOUBT if guessed and _names_a_thing(statement) else Finding.NONE
 
@@ -114,9 +117,10 @@ class Checks:
         for wanted in statement.key_words:
             if wanted.text not in typed:
                 variants = [word for word in typed - self._spellings if word.lower() == wanted.text.lower()]
-                if any(case_differs(wanted.text, word) for word in variants):
+                if any(case_differs(wanted.text, word, self._language) for word in variants):
                     return Finding.AGAINST
-                if variants and len(wanted.text) == 2 and not (wanted.text.isupper() or is_ordinary(wanted.text)):
+                symbol = not (wanted.text.isupper() or is_ordinary(wanted.text, self._language))
+                if variants and len(wanted.text) == 2 and symbol:
                     return Finding.DOUBT
         absent = [name for name in identifiers(statement.text.text) if name not in reading.text.text.lower()]
         if absent and identifiers(reading.text.text) - self._known_names:
@@ -143,7 +147,7 @@ def first_mention(stems: set[str], words: Sequence[Word]) -> int | None:
 
 def may_reorder(reading: Reading) -> bool:
     """Whether the answer has words by which things need not be named in the order that they happen."""
-    return bool(_REORDERING.search(reading.text.text))
+    return reading.words[0].language == ENGLISH and bool(_REORDERING.search(reading.text.text))
 
 
 def holds_exactly(text: str, term: str) -> bool:
@@ -155,7 +159,7 @@ def holds_exactly(text: str, term: str) -> bool:
 
 def _compounds(words: Sequence[Word]) -> set[str]:
     """The stems that hyphenated words have when written as one: re-usability."""
-    return {stem(first.text + second.text) for first, second in pairwise(words) if second.gap == "-"}
+    return {stem(first.text + second.text, first.language) for first, second in pairwise(words) if second.gap == "-"}
 
 
 def _neighbours(word: Word, words: Sequence[Word]) -> set[tuple[int, str]]:

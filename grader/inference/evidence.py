@@ -4,10 +4,12 @@ import re
 from collections.abc import Sequence
 
 from grader.inference.features import Statement
+from grader.languages import ENGLISH
 from grader.rubric.key_information import span_of
 from grader.schema import Span
 from grader.text.normalization import Normalized
 from grader.text.term_spans import term_at
+from grader.text.wordlists import conjunction
 from grader.text.words import Word
 
 _BREAK = re.compile(r"[.!?;:,]\S*\s|\s-\s")
@@ -40,7 +42,8 @@ def _clauses(typed: str, text: Normalized, words: Sequence[Word]) -> list[range]
     def opens(before: Word, word: Word) -> bool:
         between = typed[text.sources[before.end - 1][1] : text.sources[word.start][0]]
         new_item = "\n" in between and (between.strip() or not word.text[0].islower())
-        return bool(_BREAK.search(word.gap) or new_item or word.text.lower() in _CONJUNCTIONS)
+        joins = _CONJUNCTIONS if word.language == ENGLISH else {conjunction(word.language)}
+        return bool(_BREAK.search(word.gap) or new_item or word.text.lower() in joins)
 
     starts = [0, *(place for place in range(1, len(words)) if opens(words[place - 1], words[place]))]
     return list(map(range, starts, [*starts[1:], len(words)]))

@@ -9,12 +9,15 @@ import numpy as np
 from tokenizers import Tokenizer
 from torch import Tensor
 
+from grader.languages import ENGLISH
 from grader.models.inputs import CLS, SEP, Item, Passage
 from grader.rubric.key_information import KeyInformation, WordVectors, candidates, key_information, rank_words
 from grader.schema import KeyPoint, Question
+from grader.text.cognates import WordFamilies
 from grader.text.figures import Comparison, Figures
 from grader.text.formulae import Formula, find_formulae
 from grader.text.glossary import Glossary
+from grader.text.identification import marking_language
 from grader.text.markdown import plain_question
 from grader.text.markup import Rewording
 from grader.text.normalization import Normalized, normalize, normalize_answer
@@ -87,39 +90,42 @@ class Featurizer:
 
     def __init__(self, question: Question, points: Sequence[KeyPoint], lexicon: Lexicon) -> None:
         self._tokenizer = lexicon.tokenizer
+        self.language = language = marking_language(question)
         self.question = normalize(plain_question(question.question)).text
         models = [normalize(reference.text).text for reference in question.references]
-        asked, texts = split_words(self.question), [normalize(point.text) for point in points]
-        point_words = [some_words(text.text) for text in texts]
+        asked, texts = split_words(self.question, language), [normalize(point.text) for point in points]
+        point_words = [some_words(text.text, language) for text in texts]
         self.given = content_stems(asked)
         context = self._tokenizer.encode(_join(asked, self.question)[0], add_special_tokens=False).ids
         self._context = (CLS, *context[-_QUESTION_TOKENS:], SEP)
 
         stated = [word for words in point_words for word in words]
-        references = [*map(split_words, models), stated]
+        references = [*(split_words(text, language) for text in models), stated]
         vocabulary = [word for words in references for word in words]
         vectors = lexicon.vectors(list(dict.fromkeys(candidates(vocabulary, self.given))))
         scores = rank_words(asked, references, vectors)
         self.statements = []
         for point, text, words in zip(points, texts, point_words, strict=True):
-            formulae = [formula for formula in find_formulae(text.text) if formula.explicit]
+            formulae = [formula for formula in find_formulae(text.text, language) if formula.explicit]
             key = key_information(text.text, words, scores, point.key_terms, formulae)
             passage = self._passage(text.text, words, key.weights)
             self.statements.append(Statement(point, text, words, key, formulae, passage))
-        self._glossary = Glossary(question.glossary)
+        self._glossary = Glossary(question.glossary, language)
         self._translations = self._glossary.translations(self.question, [text.text for text in texts])
-        self.speller = Speller([*asked, *vocabulary, *(word for term in self._translations for word in term.words)])
-        self._figures = Figures(points, self.question, models)
+        listed = [word for term in self._translations for word in term.words]
+        self.speller = Speller([*asked, *vocabulary, *listed], language)
+        self._families = WordFamilies([] if language == ENGLISH else asked + stated, language)
+        self._figures = Figures(points, self.question, models, language)
         self._meaningful = {word.text for word in stated if word.is_content}
 
     def normalize(self, typed: str) -> Normalized:
         return normalize_answer(typed, self._meaningful)
 
     def read(self, text: Normalized) -> Reading:
-        typed = some_words(text.text)
+        typed = some_words(text.text, self.language)
         spelt = self.speller.mend(typed)
         rewordings, figures = self._figures.read(text.text)
-        formulae = find_formulae(text.text) if any(each.formulae for each in self.statements) else []
+        formulae = find_formulae(text.text, self.language) if any(each.formulae for each in self.statements) else []
         rewordings += [
             Rewording(given.start, given.end, statement.text.text[wanted.start : wanted.end])
             for statement in self.statements
@@ -127,7 +133,8 @@ class Featurizer:
             for given in formulae
             if given.states(wanted) and wanted.states(given)
         ]
-        words = reworded(spelt, rewordings + self._glossary.rewordings(text.text, spelt, self._translations))
+        rewordings += self._glossary.rewordings(text.text, spelt, self._translations)
+        words = self._families.link(reworded(spelt, rewordings))
         answer = self._passage(text.text, words, [0.0] * len(words))
         if abridged := len(answer.tokens) > _ANSWER_TOKENS:
             words = self._abridge(words, answer)
@@ -167,9 +174,9 @@ class Featurizer:
         )
 
 
-def some_words(text: str) -> list[Word]:
+def some_words(text: str, language: str = ENGLISH) -> list[Word]:
     """Never empty, since the network needs something to align with."""
-    return split_words(text) or [Word(text[:20] or "-", 0, len(text), "")]
+    return split_words(text, language) or [Word(text[:20] or "-", 0, len(text), "", language)]
 
 
 def _join(words: Sequence[Word], source: str) -> tuple[str, list[int]]:

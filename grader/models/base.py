@@ -49,4 +49,5 @@ def base_weights(architecture: Architecture) -> dict[str, Tensor]:
 def base_tokenizer(architecture: Architecture) -> Tokenizer:
     tokenizer = _load(architecture, "tokenizer.json", Tokenizer.from_file, Exception)  # it raises nothing narrower
     tokenizer.encode_special_tokens = True  # a student's "[SEP]" is only text
+    tokenizer.no_truncation()
     return tokenizer

@@ -18,6 +18,12 @@ from grader.models.format1 import Format1, upgrade_weights
 from grader.models.saca import Architecture
 
 SHIPPED = Path(__file__).parent.parent / "weights"
+MULTILINGUAL = SHIPPED / "multilingual"
+MULTILINGUAL_ARCHITECTURE = Architecture(
+    "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+    "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
+    tuned_layers=4,
+)
 _CARD, _WEIGHTS = "model.json", "weights.safetensors"
 AnyCard = TypeVar("AnyCard", bound=BaseModel)
 

@@ -6,11 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
+from grader.languages import ENGLISH
 from grader.rubric.spans import mend_spans
 from grader.rubric.tagger import Tagged
 from grader.schema import MAX_KEY_POINTS, Group, KeyPoint, Part, Rubric, Span
 from grader.text.normalization import normalize
+from grader.text.numerals import words_for_one
 from grader.text.quantities import find_quantities
+from grader.text.wordlists import fold
 from grader.text.words import content_stems, split_words
 
 _MOST_LISTED = 10
@@ -33,7 +36,9 @@ class _Draft:
     exact: list[str] = field(default_factory=list)
 
 
-def assemble(question: str, answer: str, tagged: Sequence[Tagged], reference: int, unsure: bool) -> Rubric:
+def assemble(
+    question: str, answer: str, tagged: Sequence[Tagged], reference: int, unsure: bool, language: str = ENGLISH
+) -> Rubric:
     stated = mend_spans(answer, [each for each in tagged if not each.in_question])
     if not any(each.role[0] in "pog" for each in stated):
         stated, unsure = [Tagged("p", (0, len(answer)), False)], True
@@ -41,12 +46,14 @@ def assemble(question: str, answer: str, tagged: Sequence[Tagged], reference: in
     if len(drafts) > MAX_KEY_POINTS:
         parts = [part for part in parts if (part.point or 0) < MAX_KEY_POINTS]
         drafts, unsure = drafts[:MAX_KEY_POINTS], True
-    parts += _rejections(answer, stated, drafts)
-    _weigh(answer, stated, drafts)
+    parts += _rejections(answer, stated, drafts, language)
+    _weigh(answer, stated, drafts, language)
     asked = [
-        count for each in tagged if each.in_question and each.role == "n" and (count := _count(question, each.span))
+        count
+        for each in tagged
+        if each.in_question and each.role == "n" and (count := _count(question, each.span, language))
     ]
-    groups = _groups(answer, stated, drafts, asked)
+    groups = _groups(answer, stated, drafts, asked, language)
     roles = {each.role for each in tagged}
     points = [
         KeyPoint(
@@ -56,7 +63,8 @@ def assemble(question: str, answer: str, tagged: Sequence[Tagged], reference: in
             wordings=draft.wordings,
             rejected=draft.rejected,
             exact=draft.exact,
-            units_required="u" in roles and any(each.unit for each in find_quantities(normalize(draft.text).text)),
+            units_required="u" in roles
+            and any(each.unit for each in find_quantities(normalize(draft.text).text, language)),
         )
         for draft in drafts
     ]
@@ -67,7 +75,7 @@ def assemble(question: str, answer: str, tagged: Sequence[Tagged], reference: in
         ordered="s" in roles and len(points) > 1 and not groups,
         all_or_nothing="a" in roles,
         reference=reference,
-        parts=sorted([*parts, *_asides(answer, used)], key=lambda part: part.start),
+        parts=sorted([*parts, *_asides(answer, used, language)], key=lambda part: part.start),
         unsure=unsure,
     )
 
@@ -97,13 +105,13 @@ def _points(answer: str, stated: Sequence[Tagged]) -> tuple[list[_Draft], list[P
     return drafts, parts
 
 
-def _rejections(answer: str, stated: Sequence[Tagged], drafts: Sequence[_Draft]) -> Iterator[Part]:
+def _rejections(answer: str, stated: Sequence[Tagged], drafts: Sequence[_Draft], language: str) -> Iterator[Part]:
     """Each goes, as does an exact term, to the point that it shares most words with, or else to the one before it."""
-    stems = [content_stems(split_words(draft.text)) for draft in drafts]
+    stems = [content_stems(split_words(draft.text, language)) for draft in drafts]
     for role, span, _ in stated:
         if role in "rx":
             text = _text(answer, span)
-            own = content_stems(split_words(text))
+            own = content_stems(split_words(text, language))
             before = max(0, sum(draft.span[0] < span[0] for draft in drafts) - 1)
             place = max(range(len(drafts)), key=lambda place: (len(own & stems[place]), place == before))
             if role == "r" and len(drafts[place].rejected) < _MOST_LISTED:
@@ -113,19 +121,22 @@ def _rejections(answer: str, stated: Sequence[Tagged], drafts: Sequence[_Draft])
                 drafts[place].exact = [text]
 
 
-def _number(source: str, span: Span) -> float | None:
+def _number(source: str, span: Span, language: str) -> float | None:
     text = normalize(source[slice(*span)]).text.lower()
-    return 1.0 if text in ("a", "an", "single") else next((each.number for each in find_quantities(text)), None)
+    one = text in ("a", "an", "single") if language == ENGLISH else fold(text, language) in words_for_one(language)
+    return 1.0 if one else next((each.number for each in find_quantities(text, language)), None)
 
 
-def _count(source: str, span: Span) -> int:
-    return max(0, int(min(_number(source, span) or 0, MAX_KEY_POINTS)))
+def _count(source: str, span: Span, language: str) -> int:
+    return max(0, int(min(_number(source, span, language) or 0, MAX_KEY_POINTS)))
 
 
-def _weigh(answer: str, stated: Sequence[Tagged], drafts: Sequence[_Draft]) -> None:
+def _weigh(answer: str, stated: Sequence[Tagged], drafts: Sequence[_Draft], language: str) -> None:
     """Marks stand after their points, unless the first comes before any point: "1 mark for". Points share them."""
     marks = [
-        (span[0], value) for role, span, _ in stated if role == "m" and 0 < (value := _number(answer, span) or 0) <= 100
+        (span[0], value)
+        for role, span, _ in stated
+        if role == "m" and 0 < (value := _number(answer, span, language) or 0) <= 100
     ]
     if len({value for _, value in marks}) == 1 and len(marks) in (1, len(drafts)):
         return
@@ -139,9 +150,11 @@ def _weigh(answer: str, stated: Sequence[Tagged], drafts: Sequence[_Draft]) -> N
             draft.weight = round(value / (1 if each or draft.group is not None else len(owners)), 4) or value
 
 
-def _groups(answer: str, stated: Sequence[Tagged], drafts: list[_Draft], asked: Sequence[int]) -> dict[int, Group]:
+def _groups(
+    answer: str, stated: Sequence[Tagged], drafts: list[_Draft], asked: Sequence[int], language: str
+) -> dict[int, Group]:
     """A list takes the count that stands nearest before it, or after it, or its turn among the question's."""
-    counts = [(span[0], count) for role, span, _ in stated if role == "n" and (count := _count(answer, span))]
+    counts = [(span[0], count) for role, span, _ in stated if role == "n" and (count := _count(answer, span, language))]
     if all(draft.group is None for draft in drafts):
         # More points than were asked for can only be a choice.
         limit = counts[0][1] if len(counts) == 1 else asked[0] + 1 if len(asked) == 1 and not counts else len(drafts)
@@ -162,11 +175,11 @@ def _groups(answer: str, stated: Sequence[Tagged], drafts: list[_Draft], asked: 
     return groups
 
 
-def _asides(answer: str, used: Sequence[Span]) -> Iterator[Part]:
+def _asides(answer: str, used: Sequence[Span], language: str) -> Iterator[Part]:
     """What is left, sentence by sentence, less mere linking words."""
     edges = [0, *(edge for span in sorted(used) for edge in span), len(answer)]
     for low, high in zip(edges[::2], edges[1::2], strict=True):
         for match in _ASIDE.finditer(answer, low, high):
             span = match.start(), match.start() + len(match[0].rstrip(" ,:\r\n-/"))
-            if content_stems(word for word in split_words(match[0]) if len(word.text) > 2) - _CUES:
+            if content_stems(word for word in split_words(match[0], language) if len(word.text) > 2) - _CUES:
                 yield Part(start=span[0], end=span[1], role="aside", text=_text(answer, span))

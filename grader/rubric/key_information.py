@@ -88,7 +88,7 @@ def _places(point: Sequence[Word], spans: Sequence[Span]) -> set[int]:
 def _weights(point: Sequence[Word], scores: Counter[str]) -> list[float]:
     """How much each word of a key point matters, from 0 to 1: its score, tempered by how ordinary a word it is."""
     weights = [
-        math.log(2 + scores[word.text.lower()]) / math.log(1000 + frequency(word.text)) ** 2
+        math.log(2 + scores[word.text.lower()]) / math.log(1000 + frequency(word.text, word.language)) ** 2
         if word.is_content and scores[word.text.lower()]
         else 0.0
         for word in point

@@ -11,17 +11,19 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import regex
 import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
+from grader.languages import ENGLISH
 from grader.models.encoder import ANSWER, PADDING, Encoder, shape_of
 from grader.models.inputs import CLS, SEP, pad
 from grader.rubric.crf import CRF
 from grader.schema import Span
 from grader.text.spelling import zipf
-from grader.text.words import FUNCTION_WORDS, stem
+from grader.text.words import FUNCTION_WORDS, is_function_word, stem
 
 ROLES = {
     "p": "point",
@@ -41,6 +43,8 @@ ROLES = {
 _BEGINS = [*ROLES, "p+", "o+", "g+", "w+"]
 TAGS = ["O", *(f"B-{role}" for role in _BEGINS), *(f"I-{role}" for role in ROLES if role != "g")]
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)+|[^\W_]+(?:['’][^\W\d_]+)*|\S")
+_TOKEN_ELSEWHERE = regex.compile(r"\d+(?:[.,]\d+)+|[\w--[_\p{Han}]]+(?:['’]\p{L}+)*|\S", regex.V1)
+"""With vowel signs as part of their word, and each Chinese character on its own."""
 _QUESTION_TOKENS, _WINDOW = 120, 380
 """A long question is read from its end, and a long model answer a window at a time."""
 _SURFACE_FEATURES, _WORD_BUCKETS, _CUE_ABOVE = 16, 8192, 4.0
@@ -66,6 +70,7 @@ class Tokens:
     asked: int
     """How many are the question's."""
     states: Tensor
+    language: str = ENGLISH
 
     def tagged(self, tags: Sequence[int]) -> list[Tagged]:
         found: list[Tagged] = []
@@ -92,7 +97,7 @@ def _inside(role: str) -> str:
     return "I-" + role[0].replace("g", "o")
 
 
-def tokenize(question: str, answer: str, tokenizer: Tokenizer, encode: Encode) -> Tokens:
+def tokenize(question: str, answer: str, tokenizer: Tokenizer, encode: Encode, language: str = ENGLISH) -> Tokens:
     asked, stated = (
         tokenizer.encode(re.sub(r"[\s\ud800-\udfff]", " ", text), add_special_tokens=False)
         for text in (question, answer)
@@ -102,13 +107,14 @@ def tokenize(question: str, answer: str, tokenizer: Tokenizer, encode: Encode) -
         encode([CLS, *context, SEP, *stated.ids[start : start + _WINDOW], SEP])
         for start in range(0, len(stated.ids) or 1, _WINDOW)
     ]
-    question_spans = [match.span() for match in _TOKEN.finditer(question, offsets[0][0])] if offsets else []
-    answer_spans = [match.span() for match in _TOKEN.finditer(answer)]
+    token = _TOKEN if language == ENGLISH else _TOKEN_ELSEWHERE
+    question_spans = [match.span() for match in token.finditer(question, offsets[0][0])] if offsets else []
+    answer_spans = [match.span() for match in token.finditer(answer)]
     states = [
         _pool(windows[0][1 : len(context) + 1], offsets, question_spans),
         _pool(torch.cat([window[len(context) + 2 : -1] for window in windows]), stated.offsets, answer_spans),
     ]
-    return Tokens(question, answer, question_spans + answer_spans, len(question_spans), torch.cat(states))
+    return Tokens(question, answer, question_spans + answer_spans, len(question_spans), torch.cat(states), language)
 
 
 def _pool(states: Tensor, pieces: Sequence[Span], tokens: Sequence[Span]) -> Tensor:
@@ -120,13 +126,13 @@ def _pool(states: Tensor, pieces: Sequence[Span], tokens: Sequence[Span]) -> Ten
 
 def surface_features(tokens: Tokens) -> Tensor:
     sides = [(tokens.question, tokens.spans[: tokens.asked]), (tokens.answer, tokens.spans[tokens.asked :])]
-    stems = [[stem(text[slice(*span)]) for span in spans] for text, spans in sides]
+    stems = [[stem(text[slice(*span)], tokens.language) for span in spans] for text, spans in sides]
     rows = []
     for side, (text, spans) in enumerate(sides):
         other, seen, end, depth, line_start = set(stems[1 - side]), set(), 0, 0, 0
         for place, ((start, stop), root) in enumerate(zip(spans, stems[side], strict=True)):
             word, gap = text[start:stop], text[end:start]
-            content, breaks = word[0].isalnum() and word.lower() not in FUNCTION_WORDS, gap.count("\n")
+            content, breaks = _is_content(word, tokens.language), gap.count("\n")
             flags = [side, not place, breaks > 0, breaks > 1, breaks > 0 and end - line_start > 50, not gap, depth > 0]
             flags += [word[0].isupper(), word.isupper(), word[0].isdigit(), content]
             flags += [content and root in other, content and root in seen]
@@ -137,13 +143,18 @@ def surface_features(tokens: Tokens) -> Tensor:
     return torch.tensor(rows, dtype=torch.float)
 
 
+def _is_content(word: str, language: str) -> bool:
+    functional = word.lower() in FUNCTION_WORDS if language == ENGLISH else is_function_word(word, language)
+    return word[0].isalnum() and not functional
+
+
 def word_ids(tokens: Tokens) -> list[int]:
     """Hashed, for the cues: "accept", "any", a semicolon. Rare words share 0, so that none is learnt by heart."""
     texts = [tokens.question] * tokens.asked + [tokens.answer] * (len(tokens.spans) - tokens.asked)
     words = [text[slice(*span)].lower() for text, span in zip(texts, tokens.spans, strict=True)]
     return [
         zlib.crc32(word.encode(errors="replace")) % _WORD_BUCKETS
-        if not word.isalpha() or zipf(word) > _CUE_ABOVE
+        if not word.isalpha() or (tokens.language == ENGLISH and zipf(word) > _CUE_ABOVE)
         else 0
         for word in words
     ]
@@ -191,10 +202,10 @@ class Tagger(nn.Module):
         inputs = self.project(torch.cat(windows, 1)[:, 1:]) + self.to_lstm(surface)
         return self.classify(torch.cat([self.lstm(inputs)[0], inputs], -1))
 
-    def tag(self, tokens: Tokens) -> tuple[list[Tagged], float]:
-        """The likeliest reading, and its probability."""
+    def tag(self, tokens: Tokens, bias: Tensor | float = 0.0) -> tuple[list[Tagged], float]:
+        """The likeliest reading, and its probability. `bias` is added to the emissions: (tokens, tags)."""
         with torch.no_grad():
-            emissions, real = self([tokens]), torch.ones(1, len(tokens.spans), dtype=torch.bool)
+            emissions, real = self([tokens]) + bias, torch.ones(1, len(tokens.spans), dtype=torch.bool)
             emissions[0, tokens.asked :, 0] -= self._prior(tokens)
             tags = self.crf.viterbi(emissions[0])
             probability = self.crf.log_likelihood(emissions, torch.tensor([tags]), real).exp().item()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from grader.languages import ENGLISH
 from grader.schema import KeyPoint
 from grader.text.markup import Rewording
 from grader.text.normalization import normalize
@@ -20,21 +21,26 @@ class Comparison:
 
 
 class Figures:
-    def __init__(self, points: Sequence[KeyPoint], question: str, references: Sequence[str]) -> None:
+    def __init__(
+        self, points: Sequence[KeyPoint], question: str, references: Sequence[str], language: str = ENGLISH
+    ) -> None:
+        self._language = language
         self._texts = [normalize(point.text).text for point in points]
-        self._wanted = [_wanted(text, point.tolerance) for text, point in zip(self._texts, points, strict=True)]
+        self._wanted = [
+            _wanted(text, point.tolerance, language) for text, point in zip(self._texts, points, strict=True)
+        ]
         self._any = any(self._wanted)
-        given = find_quantities(question) if self._any else []
+        given = find_quantities(question, language) if self._any else []
         self._asked = [
             [each for each in wanted if (each.in_digits or each.unit) and not any(map(each.equals, given))]
             for wanted in self._wanted
         ]
-        self._expected = given + [each for text in references if self._any for each in find_quantities(text)]
+        self._expected = given + [each for text in references if self._any for each in find_quantities(text, language)]
         self._expected += [each for wanted in self._wanted for each in wanted]
 
     def read(self, text: str) -> tuple[list[Rewording], list[Comparison]]:
         """The answer's right quantities as the key points write them, and a comparison for each point."""
-        stated = quantity_readings(text) if self._any else []
+        stated = quantity_readings(text, self._language) if self._any else []
         rewordings = [found for readings in stated if (found := self._rewording(readings))]
         every = [each for readings in stated for each in readings]
         strays = [
@@ -54,8 +60,8 @@ class Figures:
         return None
 
 
-def _wanted(text: str, tolerance: float | None) -> list[Quantity]:
-    quantities = find_quantities(text)
+def _wanted(text: str, tolerance: float | None, language: str) -> list[Quantity]:
+    quantities = find_quantities(text, language)
     return [*(replace(first, tolerance=tolerance) for first in quantities[:1]), *quantities[1:]]
 
 

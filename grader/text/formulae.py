@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
+from grader.languages import ENGLISH
 from grader.text.quantities import find_quantities
 from grader.text.words import is_ordinary
 
@@ -39,12 +40,12 @@ class Formula:
         return ours != theirs and any(symbol.isalpha() for symbol in ours & theirs)
 
 
-def find_formulae(text: str) -> list[Formula]:
-    for quantity in find_quantities(text):  # "2.7 g/cm^3" is a quantity
+def find_formulae(text: str, language: str = ENGLISH) -> list[Formula]:
+    for quantity in find_quantities(text, language):  # "2.7 g/cm^3" is a quantity
         if quantity.unit and text[quantity.number_end] == " " and not re.match(r"\s?[-+*/^=(]", text[quantity.end :]):
             text = text[: quantity.start] + "," * (quantity.end - quantity.start) + text[quantity.end :]
     found = []
-    for start, end in _runs(text):
+    for start, end in _runs(text, language):
         sides = tuple(side for part in text[start:end].split("=") if (side := _symbols(part)))
         symbols = [symbol for side in sides for symbol in side]
         if max(map(len, sides), default=0) > 1 and any(map(str.isalpha, symbols)):
@@ -52,13 +53,13 @@ def find_formulae(text: str) -> list[Formula]:
     return found
 
 
-def _runs(text: str) -> list[tuple[int, int]]:
+def _runs(text: str, language: str) -> list[tuple[int, int]]:
     """Stretches of chunks that hold no word."""
     runs: list[tuple[int, int]] = []
     for chunk in _CHUNK.finditer(text):
         start, body = chunk.start(), chunk[0].rstrip(".?")
         letters = re.findall(r"[^\W\d_]{2,}", re.sub(_FUNCTIONS, " ", body))
-        wanted = bool(_MATHEMATICAL.fullmatch(body)) and not any(map(_is_word, letters))
+        wanted = bool(_MATHEMATICAL.fullmatch(body)) and not any(_is_word(each, language) for each in letters)
         if body == "a" or letters == [body]:  # an article or an abbreviation, unless an operator is beside it
             wanted &= bool(re.search(r"[+*/^=×]| x ", text[max(0, start - 3) : chunk.end() + 3]))
         if wanted:
@@ -67,8 +68,8 @@ def _runs(text: str) -> list[tuple[int, int]]:
     return runs
 
 
-def _is_word(letters: str) -> bool:
-    return is_ordinary(letters) or (len(letters) > 2 and letters.isupper())
+def _is_word(letters: str, language: str) -> bool:
+    return is_ordinary(letters, language) or (len(letters) > 2 and letters.isupper())
 
 
 def _symbols(side: str) -> tuple[str, ...]:

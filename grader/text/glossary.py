@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from grader.languages import ENGLISH
 from grader.schema import Question
+from grader.text.identification import marking_language
 from grader.text.markup import Rewording
 from grader.text.normalization import normalize
 from grader.text.spelling import american, zipf
@@ -36,9 +38,9 @@ class _Term:
 
 
 @lru_cache(maxsize=20_000)
-def _term(typed: str) -> _Term:
+def _term(typed: str, language: str) -> _Term:
     text = normalize(typed).text
-    words = split_words(text)
+    words = split_words(text, language)
     return _Term(text, tuple(words), text[words[-1].end :].rstrip(".") if words else "")
 
 
@@ -62,8 +64,9 @@ def _is_form_of(given: Word, listed: Word) -> bool:
 
 
 class Glossary:
-    def __init__(self, entries: Iterable[Sequence[str]]) -> None:
-        self._entries = [[term for term in map(_term, entry) if term.words] for entry in entries]
+    def __init__(self, entries: Iterable[Sequence[str]], language: str = ENGLISH) -> None:
+        self._language = language
+        self._entries = [[term for typed in entry if (term := _term(typed, language)).words] for entry in entries]
         self._by_first_word = defaultdict(list)
         for term in dict.fromkeys(term for entry in self._entries for term in entry):
             for form in _folded(term.words[0].text):
@@ -80,7 +83,7 @@ class Glossary:
                 yield term, word.start, done
 
     def _terms_in(self, texts: Iterable[str]) -> set[_Term]:
-        return {term for text in texts for term, _, _ in self._find(text, split_words(text))}
+        return {term for text in texts for term, _, _ in self._find(text, split_words(text, self._language))}
 
     def places_used(self, texts: Iterable[str]) -> list[int]:
         """The entries that have a term in these normalized texts."""
@@ -113,7 +116,8 @@ def entries_for(question: Question, entries: Sequence[Sequence[str]]) -> list[li
     points = [*question.key_points, *(point for rubric in question.derived for point in rubric.key_points)]
     texts = [text for point in points for text in (point.text, *point.wordings, *point.rejected)]
     texts += [each.text for each in (*question.references, *question.misconceptions)]
-    places = _indexed(tuple(map(tuple, entries))).places_used(normalize(text).text for text in texts)
+    glossary = _indexed(tuple(map(tuple, entries)), marking_language(question))
+    places = glossary.places_used(normalize(text).text for text in texts)
     return [list(entries[place]) for place in places]
 
 

@@ -12,13 +12,17 @@ from grader.schema import Span
 from grader.text.markup import Rewording, formulae_as_typed, markup_as_typed
 
 _PIECE = regex.compile(
-    r"""(?P<nothing>(?<=\p{L}-)[ ]*\r?\n\s*(?=\p{L}) | \p{Cf}+)  # a wrap after a hyphen; zero-width marks
+    r"""(?P<nothing>(?<=\p{L}-)[ ]*\r?\n\s*(?=\p{L}) | \p{Cf}+  # a wrap after a hyphen; zero-width marks
+      | \u0640+\p{M}*)  # the stroke that stretches an Arabic word
     | (?P<space>[\s\p{Cc}\p{Cs}]+) | (?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿ]+) | (?P<ascii>[!-~]+(?!\p{M})) | \P{M}\p{M}* | \p{M}+""",
     regex.VERBOSE,
 )
 _KEYBOARD = str.maketrans("‐‒–―−‘’ʼ“”⁄∕⋅", "-----'''\"\"//·") | {ord("—"): " - "}
 _SUBSCRIPT_SIGN = re.compile(r"_(?:(?<=\b[^\W\d_]_)(?=[^\W_]{1,3}\b)|(?:(?<=[A-Z]_)|(?<=[A-Z][a-z]_))(?=\d))")
 """As in v_0, V_max and CO_2, but not in snake_case."""
+_KEYBOARD |= str.maketrans("،؛؟٫٬٪۔।॥־״׳", ",;?.,%...-\"'") | {ord("。"): ". ", ord("、"): ", "}
+_KEYBOARD |= {code: str(unicodedata.decimal(chr(code))) for code in range(0x660, 0x1100) if chr(code).isdecimal()}
+_VOWEL_POINTS = regex.compile(r"(?<=[\p{Arabic}\p{Hebrew}])\p{Mn}+")
 _ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]
 _NUMBERING = re.compile(
     rf"""(?<!\S)(?P<style>\(|(?i:q|question|answer|step|part)\s?)?(?P<label>\d{{1,2}}|{"|".join(_ROMAN)}|[a-hA-H])
@@ -77,7 +81,7 @@ def normalize(text: str) -> Normalized:
 
 
 def _normalize(typed: Normalized) -> Normalized:
-    """NFKC, except that a superscript keeps its meaning; keyboard dashes and quotes; single spaces."""
+    """NFKC, except that a superscript keeps its meaning; an English keyboard's digits and marks; single spaces."""
     characters, sources = list[str](), list[Span]()
     for piece in _PIECE.finditer(typed.text):
         if piece["ascii"]:
@@ -85,7 +89,7 @@ def _normalize(typed: Normalized) -> Normalized:
             sources += typed.sources[slice(*piece.span())]
         elif not piece["nothing"]:
             form = " " if piece["space"] else unicodedata.normalize("NFKC", piece[0]).translate(_KEYBOARD)
-            for character in "^" + form if piece["raised"] else form:
+            for character in "^" + form if piece["raised"] else _VOWEL_POINTS.sub("", form):
                 if character != " " or (characters and characters[-1] != " "):
                     characters.append(character)
                     sources.append(typed.typed(piece.span()))

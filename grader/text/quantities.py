@@ -2,21 +2,25 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from babel.numbers import NumberFormatError, parse_decimal
 from text_to_num import text2num
 
-from grader.text.words import FUNCTION_WORDS
+from grader.languages import ENGLISH
+from grader.text.numerals import has_decimal_comma, number_words, scale_words, unit_words
+from grader.text.wordlists import fold, zipf_in
+from grader.text.words import FUNCTION_WORDS, is_function_word, split_words
 
 if TYPE_CHECKING:
     import pint
 
+Meaning = TypeVar("Meaning")
 _CLOSE = 0.005
 """Two values are the same if one rounds to the other and they differ by no more than this share."""
 _CLOSE_TO_FRACTION = 0.025
@@ -28,22 +32,31 @@ _NUMERAL = (
     "(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|eigh|nine)teen"
     rf"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|{'|'.join(_SCALES)})\b"
 )
+_DIGITS = r"""(?P<digits>[1-9]\d{0,2}(?:[ ']\d{3}(?!\d)){1,6}(?:[.,]\d{1,18})?
+      | (?:\d{1,18}|(?=\.\d))(?:[.,]\d{1,18}){0,6})(?!\d)(?<=\d)
+    (?:(?:e|\s?[x×*·]\s?10\s?(?:\^|\*\*)?\s?\(?)(?P<power>[-+]?\d{1,2})\)?|\^(?P<exponent>-?\d{1,2})(?!\d))?"""
 _NUMBER = re.compile(
     rf"""(?<![\w.^/])(?:(?P<sign>-|(?:minus|negative)\s)|(?P<dash>^-\s))?(?:
         (?P<top>\d{{1,9}})(?:\s?/\s?|\sout\sof\s)(?P<bottom>[1-9]\d{{0,8}})(?!\d|[.,]\d)
-      | (?P<digits>[1-9]\d{{0,2}}(?:[ ']\d{{3}}(?!\d)){{1,6}}(?:[.,]\d{{1,18}})?
-          | (?:\d{{1,18}}|(?=\.\d))(?:[.,]\d{{1,18}}){{0,6}})(?!\d)(?<=\d)
-        (?:(?:e|\s?[x×*·]\s?10\s?(?:\^|\*\*)?\s?\(?)(?P<power>[-+]?\d{{1,2}})\)?|\^(?P<exponent>-?\d{{1,2}})(?!\d))?
-        (?:\s(?P<scale>{"|".join(_SCALES)})\b)?
+      | {_DIGITS}(?:\s(?P<scale>{"|".join(_SCALES)})\b)?
       | (?:(?P<parts>a|{_NUMERAL})[ -]|(?=half))(?P<part>{"|".join(_PARTS)})s?\b(?![ -]li[fv]e)(?:\s(?:of\s)?an?\b)?
       | (?P<words>(?:a\s(?={"|".join(_SCALES)}))?{_NUMERAL}(?:(?:[ -]|(?<=hundred)\sand\s){_NUMERAL}){{0,9}})
     )(?P<and_half>\sand\sa\shalf\b)?""",
     re.VERBOSE | re.IGNORECASE,
 )
+# Arabic and Hebrew join a preposition to the digits, and Chinese leaves no space before them.
+_FIGURES = re.compile(
+    rf"""(?<![\dA-Za-z_.^/])(?:(?P<sign>(?<!\w)-)|(?P<dash>^-\s))?
+    (?:(?P<top>\d{{1,9}})\s?/\s?(?P<bottom>[1-9]\d{{0,8}})(?!\d|[.,]\d) | {_DIGITS})""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_LONGEST_NAME = 4
+"""In words, of a number or a unit."""
 _LOCALES = ("en", "en_IN", "de")
 """Between them: a point or a comma for decimals, with the other grouping thousands or lakhs. The likeliest is first."""
 _UNIT_WORD = r"(?:%|°\s?[CF]?|[A-Za-zμΩ]{1,20})(?:\^-?\d|-?[123](?!\d))?"
 _UNIT_STEP = re.compile(rf"[ /·-]?{_UNIT_WORD}(?![\w'’])")
+_SYMBOLS = {"m", "s", "g", "h", "l", "t", "km", "cm", "mm", "kg", "mg", "ml", "min", "mol"}
 _UNIT_SPELLINGS = [
     (r"^(?:°|deg(?:rees?)?)?\s?(?:celsius|centigrade)$|^(?:°|deg(?:rees?)?)\s?[Cc]$", "degC"),
     (r"^(?:°|deg(?:rees?)?)?\s?fahrenheit$|^(?:°|deg(?:rees?)?)\s?[Ff]$", "degF"),
@@ -138,67 +151,108 @@ def _unit_named(text: str) -> str | None:
 
 
 @lru_cache(maxsize=10_000)
-def _decimals(digits: str) -> list[Decimal]:
+def _decimals(digits: str, decimal_comma: bool) -> list[Decimal]:
     readings = []
-    for locale in _LOCALES:
+    for locale in _LOCALES[::-1] if decimal_comma else _LOCALES:
         with suppress(NumberFormatError):
             readings.append(parse_decimal(re.sub("[ ']", "", digits), locale, strict=True))
     # Nobody writes twelve as "12,000".
-    return list(dict.fromkeys(readings[:1] if digits.endswith(",000") else readings))
+    return list(dict.fromkeys(readings[:1] if digits.endswith(".000" if decimal_comma else ",000") else readings))
 
 
-def _magnitudes(match: re.Match[str]) -> list[tuple[float, float]]:
-    """Each way to read the number, without its sign, and the place value of its last digit."""
+class _Number(NamedTuple):
+    start: int
+    end: int
+    readings: list[tuple[float, float]]
+    """Each way to read it, and the place value of its last digit."""
+    in_digits: bool
+
+
+def _in_figures(match: re.Match[str], scale: float, half: float, decimal_comma: bool) -> list[tuple[float, float]]:
     if match["top"]:
         return [(int(match["top"]) / int(match["bottom"]), 0.0)]
+    numbers = _decimals(match["digits"], decimal_comma)
+    if match["exponent"]:
+        return [(float(number) ** int(match["exponent"]), 0.0) for number in numbers]
+    scale *= 10.0 ** int(match["power"] or 0)
+    return [((float(number) + half) * scale, scale * 10.0 ** int(number.as_tuple().exponent)) for number in numbers]
+
+
+def _in_english(match: re.Match[str]) -> list[tuple[float, float]]:
     if match["part"]:
         parts = (match["parts"] or "a").lower()
         return [((1 if parts == "a" else text2num(parts, "en")) / _PARTS[match["part"].lower()], 0.0)]
     half = 0.5 if match["and_half"] else 0.0
     if match["words"]:
         return [(text2num(re.sub(r"^a\s", "one ", match["words"].lower()), "en") + half, 1.0 - half)]
-    if match["exponent"]:
-        return [(float(number) ** int(match["exponent"]), 0.0) for number in _decimals(match["digits"])]
-    scale = 10.0 ** int(match["power"] or 0) * _SCALES.get((match["scale"] or "").lower(), 1)
-    return [
-        ((float(number) + half) * scale, scale * 10.0 ** int(number.as_tuple().exponent))
-        for number in _decimals(match["digits"])
-    ]
+    return _in_figures(match, _SCALES.get((match["scale"] or "").lower(), 1), half, decimal_comma=False)
 
 
-def _unit_ends(text: str, position: int) -> Iterator[int]:
-    for _ in range(4):
-        if not (step := _UNIT_STEP.match(text, position)):
-            return
+def _signed(match: re.Match[str], magnitudes: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    signs = (-1,) if match["sign"] else (1, -1) if match["dash"] else (1,)  # a bullet, or a minus
+    return [(sign * number, step) for sign in signs for number, step in magnitudes]
+
+
+def _english_numbers(text: str) -> Iterator[_Number]:
+    for match in _NUMBER.finditer(text):
+        with suppress(ValueError, ArithmeticError):  # no number after all: "one two", "0^-1"
+            yield _Number(*match.span(), _signed(match, _in_english(match)), not (match["words"] or match["part"]))
+
+
+def _named_at(text: str, start: int, names: Mapping[str, Meaning], language: str) -> tuple[Meaning | None, int]:
+    """What the longest of `names` that comes next means, and where it ends."""
+    rest = text[start : start + 20 * _LONGEST_NAME]
+    for word in reversed(split_words(rest, language)[:_LONGEST_NAME]):
+        if (name := fold(rest[: word.end], language).replace("-", " ").lstrip()) in names:
+            return names[name], start + word.end
+    return None, start
+
+
+def _other_numbers(text: str, language: str) -> Iterator[_Number]:
+    for match in _FIGURES.finditer(text):
+        scale, end = _named_at(text, match.end(), scale_words(language), language)
+        with suppress(ArithmeticError):
+            magnitudes = _in_figures(match, scale or 1, 0, has_decimal_comma(language))
+            yield _Number(match.start(), end, _signed(match, magnitudes), True)
+    for word in split_words(text, language):
+        number, end = _named_at(text, word.start, number_words(language), language)
+        if number is not None:
+            scale, end = _named_at(text, end, scale_words(language), language)
+            yield _Number(word.start, end, [(number * (scale or 1), scale or 1)], False)
+
+
+def _unit_at(text: str, start: int, language: str) -> tuple[str | None, int]:
+    unit, end, position = None, start, start
+    for _ in range(_LONGEST_NAME):
+        if not (step := _UNIT_STEP.match(text, position)) or _is_everyday(step[0].strip(), language):
+            break
         position = step.end()
-        yield position
+        if name := _unit_named(text[start:position]):
+            unit, end = name, position
+    if language != ENGLISH:
+        name, longer = _named_at(text, start, unit_words(language), language)
+        if name and longer >= end:
+            return _unit_named(name), longer
+    return unit, end
 
 
-def quantity_readings(text: str) -> list[list[Quantity]]:
+def _is_everyday(word: str, language: str) -> bool:
+    """With a prefix, most short words are some unit: "das" is ten seconds, and "al" a very small volume."""
+    if language == ENGLISH or not word.isalpha() or word in _SYMBOLS or (len(word) < 4 and not word.islower()):
+        return False
+    return is_function_word(word, language) or zipf_in(word, language) > zipf_in(word, ENGLISH, "small") + 1
+
+
+def quantity_readings(text: str, language: str = ENGLISH) -> list[list[Quantity]]:
     """Each quantity in the text, in every way that it can be read: "1,500" is 1500, or else 1.5."""
     found: list[list[Quantity]] = []
-    for match in _NUMBER.finditer(text):
-        if found and match.start() < found[-1][0].end:
-            continue
-        try:
-            magnitudes = _magnitudes(match)
-        except (ValueError, ArithmeticError):  # no number after all: "one two", "0^-1"
-            continue
-        unit, end = None, match.end()
-        for candidate in _unit_ends(text, match.end()):
-            if name := _unit_named(text[match.end() : candidate]):
-                unit, end = name, candidate
-        signs = (-1,) if match["sign"] else (1, -1) if match["dash"] else (1,)  # a bullet, or a minus
-        in_digits = not (match["words"] or match["part"])
-        if readings := [
-            Quantity(match.start(), match.end(), end, sign * number, step, unit, in_digits)
-            for sign in signs
-            for number, step in magnitudes
-        ]:
-            found.append(readings)
+    for number in _english_numbers(text) if language == ENGLISH else sorted(_other_numbers(text, language)):
+        if number.readings and not (found and number.start < found[-1][0].end):
+            unit, end = _unit_at(text, number.end, language)
+            found.append([Quantity(*number[:2], end, *reading, unit, number.in_digits) for reading in number.readings])
     return found
 
 
-def find_quantities(text: str) -> list[Quantity]:
+def find_quantities(text: str, language: str = ENGLISH) -> list[Quantity]:
     """Each in its likeliest reading."""
-    return [readings[0] for readings in quantity_readings(text)]
+    return [readings[0] for readings in quantity_readings(text, language)]

@@ -11,15 +11,19 @@ from rapidfuzz.distance import OSA
 from spellchecker import SpellChecker
 from wordfreq import zipf_frequency
 
-from grader.text.words import FUNCTION_WORDS, Word, is_ordinary, stem
+from grader.languages import ENGLISH
+from grader.text.wordlists import fold, has_frequencies, zipf_in
+from grader.text.words import FUNCTION_WORDS, Word, is_function_word, is_ordinary, stem
 
 _SHORTEST = 4
 _TECHNICAL_BELOW = 3.5
 """On the Zipf scale, where 3 is once in a million words. Terms this rare have neighbours that no dictionary lists."""
 USED_IN_ENGLISH = 2.0
 """On that scale. It takes in "laissez faire" and "in vitro", which dictionaries leave out."""
-_MISSPELLING_GAP = 1.4
+MISSPELLING_GAP = 1.4
 """A word's misspellings are at least this much rarer on that scale; a rival term is about as common."""
+_IN_A_DICTIONARY = 3.0
+"""In other languages, a word this common is taken to be spelt right."""
 _AMERICAN = [
     (r"[ao]e(?=[a-z]{2})", "e"),
     (r"(?<=[iy])s(?=e[sdr]?$|ing$|ation)", "z"),
@@ -34,23 +38,27 @@ def _counts() -> dict[str, int]:
     return dict(SpellChecker().word_frequency.dictionary)
 
 
-def frequency(word: str) -> int:
-    """How often the word occurs in general English; 0 if it is not in the dictionary."""
+def frequency(word: str, language: str = ENGLISH) -> int:
+    """How often the word occurs in about a billion; 0 if it is not in the dictionary."""
+    if language != ENGLISH:
+        return int(10**value) if (value := zipf(word, language)) >= _IN_A_DICTIONARY else 0
     return _counts().get(word.lower().replace("’", "'"), 0)
 
 
 @lru_cache(maxsize=50_000)
-def zipf(word: str) -> float:
-    """Its frequency in English as people type it, terms, names and common misspellings included."""
-    return zipf_frequency(word, "en")
+def zipf(word: str, language: str = ENGLISH) -> float:
+    """Its frequency as people type it, terms, names and common misspellings included."""
+    return zipf_frequency(word, ENGLISH) if language == ENGLISH else zipf_in(word, language)
 
 
-def is_real(word: str) -> bool:
+def is_real(word: str, language: str = ENGLISH) -> bool:
+    if language != ENGLISH:  # no list holds every compound and ending
+        return word[0].isalpha() and (len(word) > 6 or zipf(word, language) > 0 or not has_frequencies(language))
     return word.isalpha() and len(word) > 1 and (frequency(word) > 0 or zipf(word.lower()) >= USED_IN_ENGLISH)
 
 
-def is_technical(word: str) -> bool:
-    return zipf(word.lower()) < _TECHNICAL_BELOW
+def is_technical(word: str, language: str = ENGLISH) -> bool:
+    return zipf(word.lower(), language) < _TECHNICAL_BELOW
 
 
 @cache
@@ -65,31 +73,44 @@ def american(word: str) -> str:
     return word
 
 
-def may_be_another_term(typed: str, mended: str) -> bool:
+def without_variants(word: str, language: str) -> str:
+    """One form for spellings that are the same word: British and American, or with and without accents."""
+    return american(word.lower()) if language == ENGLISH else fold(word, language)
+
+
+def may_be_another_term(typed: str, mended: str, language: str = ENGLISH) -> bool:
     """A letter dropped, doubled or swapped is a slip. A changed one is also how technical terms differ: ethanal."""
-    typed, mended = american(typed.lower()), american(mended.lower())
+    technical = is_technical(american(mended.lower()) if language == ENGLISH else mended, language)
+    typed, mended = without_variants(typed, language), without_variants(mended, language)
     slip = OSA.distance(typed, mended) <= 1 and (len(typed) != len(mended) or sorted(typed) == sorted(mended))
-    return is_technical(mended) and not slip
+    return technical and not slip
 
 
 class Speller:
     """So "mitosys" becomes "mitosis", while "meiosis" and "meiosys" stay as they are."""
 
-    def __init__(self, vocabulary: Iterable[Word]) -> None:
-        texts = {word.text for word in vocabulary}
-        self._known = {text.lower() for text in texts} | FUNCTION_WORDS
-        self._targets = sorted({text.lower() for text in texts | FUNCTION_WORDS if _is_spelt(text)})
-        self._variants = {american(target): target for target in self._targets}
-        self._nearest = lru_cache(2000)(self._find_nearest)
+    def __init__(self, vocabulary: Iterable[Word], language: str = ENGLISH) -> None:
+        self.language = language
+        texts = {word.text for word in vocabulary} | (FUNCTION_WORDS if language == ENGLISH else set())
+        self._known = {text.lower() for text in texts}
+        self._targets = sorted({text.lower() for text in texts if _is_spelt(text, language)})
+        self._variants = {without_variants(target, language): target for target in self._targets}
+        self._nearest = lru_cache(2000)(self._find_nearest if language == ENGLISH else self._find_slip)
+
+    def was_given(self, word: Word) -> bool:
+        """Whether the question or its model answers use it."""
+        return word.text.lower() in self._known
 
     def knows(self, word: Word) -> bool:
-        return word.text.lower() in self._known or frequency(word.text) > 0
+        if self.was_given(word) or frequency(word.text, self.language):
+            return True
+        return self.language != ENGLISH and is_function_word(word.text, self.language)
 
     def mend(self, words: Sequence[Word]) -> list[Word]:
         return [
             replace(word, text=mended)
-            if word.text.lower() not in self._known
-            and _is_spelt(word.text)
+            if not self.was_given(word)
+            and _is_spelt(word.text, self.language)
             and (mended := self._nearest(word.text.lower()))
             else word
             for word in words
@@ -106,7 +127,7 @@ class Speller:
         target, distance, _ = found
         if stem(word) == stem(target):
             return target if distance == 1 else None
-        if zipf(word) and zipf(word) > zipf(target) - _MISSPELLING_GAP:
+        if zipf(word) and zipf(word) > zipf(target) - MISSPELLING_GAP:
             return None
         # Terms differ by a prefix or a syllable: abiotic, hyperkalaemia. A misspelling keeps its start and its sound.
         if _sound(word) != _sound(target) and (word[0] != target[0] or (distance > 1 and is_technical(target))):
@@ -116,11 +137,25 @@ class Speller:
         )
         return None if rival else target
 
+    def _find_slip(self, word: str) -> str | None:
+        """Outside English, only accents and one slip are mended: an ending that no list holds may mean "not"."""
+        language, folded = self.language, fold(word, self.language)
+        found = process.extractOne(folded, list(self._variants), scorer=OSA.distance, score_cutoff=int(len(word) > 4))
+        if not found or not has_frequencies(language):
+            return None
+        target, distance = self._variants[found[0]], found[1]
+        ours, theirs = zipf(word, language), zipf(target, language)
+        if not distance:
+            return target if ours < max(theirs, _IN_A_DICTIONARY) else None
+        rare = not ours or ours < min(theirs - MISSPELLING_GAP, _IN_A_DICTIONARY)
+        return target if rare and folded[0] == found[0][0] else None
+
 
 def _sound(word: str) -> str:
     return metaphone(re.sub("ch(?=[lr])", "k", word))
 
 
-def _is_spelt(word: str) -> bool:
+def _is_spelt(word: str, language: str) -> bool:
     """Acronyms, formulae and identifiers (mRNA, NaCl, toString) differ by a letter on purpose."""
-    return len(word) >= _SHORTEST and word.isalpha() and (is_ordinary(word) or (word.isupper() and len(word) > 5))
+    ordinary = is_ordinary(word, language) or (word.isupper() and len(word) > 5)
+    return len(word) >= _SHORTEST and word.isalpha() and ordinary

@@ -5,10 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+import regex
 import snowballstemmer
 
+from grader.languages import ENGLISH, language_name
 from grader.text.markup import Rewording
 from grader.text.normalization import normalize
+from grader.text.numerals import number_words
+from grader.text.wordlists import fold, function_words, without_clitics, zipf_in
 
 # Negations and comparatives ("not", "less") are left out: they are often the key information.
 FUNCTION_WORDS = frozenset(
@@ -20,14 +24,41 @@ FUNCTION_WORDS = frozenset(
 )
 _SHORT_WORDS = {"no", "up", "go", "ok"}
 _WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W_]+(?:['’][^\W\d_]+)*|[=<>+%°→↑↓$£€]")
+# An apostrophe parts words ("l'eau"), a vowel sign does not, and Chinese characters stand alone.
+_WORD_ELSEWHERE = regex.compile(
+    r"""\d+(?:[.,]\d+)+ | \p{Han} | \p{Hiragana}+ | [\p{Katakana}ー]+ | [=<>+%°→↑↓$£€]
+    | [[\p{L}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}]][[\p{L}\p{N}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}]]*""",
+    regex.VERBOSE | regex.V1,
+)
+_STEMMED_AS = {"ms": "id", "hr": "sr", "bs": "sr", "gl": "pt", "af": "nl"}
+_EVERYDAY = 4.0
+"""On the Zipf scale."""
 _SENTENCE_GAP = re.compile(r"[.!?;:]\S*\s|\n")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 
 
 @lru_cache(maxsize=50_000)
-def stem(word: str) -> str:
+def stem(word: str, language: str = ENGLISH) -> str:
+    word = word.lower().replace("’", "'")
+    if language == ENGLISH:
+        return _snowball(word, language)
+    word = without_clitics(word.replace("i\u0307", "i"), language)  # Python lowers a Turkish İ to two characters
+    if language == "ar":  # Its stemmer is consistent only on definite nouns. Students leave the dots off a feminine ending
+        word = "ال" + re.sub("ه$", "ة", word) if len(word) > 2 else word
+    return fold(_snowball(word, language), language)
+
+
+def _snowball(word: str, language: str) -> str:
+    algorithm = language_name(_STEMMED_AS.get(language, language)).lower()
     # A stemmer holds state, so threads cannot share one.
-    return str(snowballstemmer.stemmer("english").stemWord(word.lower().replace("’", "'")))
+    return snowballstemmer.stemmer(algorithm).stemWord(word) if algorithm in snowballstemmer.algorithms() else word
+
+
+@lru_cache(maxsize=50_000)
+def is_function_word(word: str, language: str = ENGLISH) -> bool:
+    if language == ENGLISH:
+        return word.lower().replace("’", "'") in FUNCTION_WORDS
+    return (folded := fold(word, language)) in function_words(language) and folded not in number_words(language)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,27 +70,31 @@ class Word:
     end: int
     gap: str
     """The spaces and punctuation before it."""
+    language: str = ENGLISH
+    root: str | None = None
+    """The stem of another word that it is a form of."""
 
     @property
     def stem(self) -> str:
-        return stem(self.text)
+        return self.root or stem(self.text, self.language)
 
     @property
     def is_content(self) -> bool:
         # A capital letter on its own inside a sentence is a name: "bulb A".
-        named = self.text == "A" and self.start > 0 and not self.starts_sentence
-        return named or self.text.lower().replace("’", "'") not in FUNCTION_WORDS
+        letter = self.text == "A" if self.language == ENGLISH else len(self.text) == 1 and self.text.isupper()
+        named = letter and self.start > 0 and not self.starts_sentence
+        return named or not is_function_word(self.text, self.language)
 
     @property
     def starts_sentence(self) -> bool:
         return _SENTENCE_GAP.search(self.gap) is not None
 
 
-def split_words(text: str) -> list[Word]:
+def split_words(text: str, language: str = ENGLISH) -> list[Word]:
     text = _UNPRINTABLE.sub(" ", text)
     words, end = [], 0
-    for match in _WORD.finditer(text):
-        words.append(Word(match[0], match.start(), match.end(), text[end : match.start()]))
+    for match in (_WORD if language == ENGLISH else _WORD_ELSEWHERE).finditer(text):
+        words.append(Word(match[0], match.start(), match.end(), text[end : match.start()], language))
         end = match.end()
     return words
 
@@ -71,8 +106,11 @@ def plain(text: str) -> str:
     return text[:1].lower() + text[1:] if is_ordinary(first) else text
 
 
-def is_ordinary(word: str) -> bool:
+def is_ordinary(word: str, language: str = ENGLISH) -> bool:
     """Whether a capital on it means nothing, as it does on a symbol: Bb, mW, Co."""
+    if language != ENGLISH:
+        everyday = len(word) == 2 and (is_function_word(word, language) or zipf_in(word, language) >= _EVERYDAY)
+        return word.lower() == word.upper() or (word[1:].islower() and (len(word) > 2 or everyday))
     return word.lower() in FUNCTION_WORDS - {"a", "s", "e"} | _SHORT_WORDS or (len(word) > 2 and word[1:].islower())
 
 
@@ -101,7 +139,7 @@ def reworded(words: Sequence[Word], rewordings: Iterable[Rewording]) -> list[Wor
         stop = place
         while stop < len(words) and words[stop].start < end:
             stop += 1
-        new = [replace(word, start=start, end=end) for word in split_words(wording)]
+        new = [replace(word, start=start, end=end) for word in split_words(wording, words[0].language)]
         if new and stop > place and words[place].start >= start and words[stop - 1].end <= end:
             first = words[place]
             new[0] = replace(new[0], gap=first.gap[: len(first.gap) - (first.start - start)] + new[0].gap)

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from grader import KeyPoint, suits
 from grader.text.figures import Figures
 from grader.text.formulae import find_formulae
+from grader.text.identification import propose_language
 from grader.text.normalization import normalize, normalize_answer
 from grader.text.quantities import find_quantities, quantity_readings
 from grader.text.spelling import Speller
-from grader.text.suitability import is_foreign_question
 from grader.text.words import reworded, sentences, split_words
 
 
@@ -167,4 +167,4 @@ def test_formulae_are_compared_symbol_by_symbol(given_as, wanted, states, rivals
     ],
 )
 def test_a_questions_language(question, answer, foreign):
-    assert is_foreign_question(question, [answer]) is foreign
+    assert (propose_language(question, answer) != "en") is foreign
