@@ -18,6 +18,11 @@ def php_of(plugin):
     return "\n".join(path.read_text() for path in (SOURCES / plugin).rglob("*.php"))
 
 
+def strings(plugin, pack):
+    source = (SOURCES / plugin / "lang" / pack / f"{plugin}.php").read_text()
+    return dict(re.findall(r"^\$string\['([^']+)'\] = '(.*)';$", source, re.M))
+
+
 @pytest.mark.skipif(not shutil.which("php"), reason="PHP is not installed")
 def test_the_php_parses():
     runs = [subprocess.run(["php", "-l", path], capture_output=True, text=True) for path in SOURCES.rglob("*.php")]
@@ -27,10 +32,25 @@ def test_the_php_parses():
 
 @pytest.mark.parametrize("plugin", PLUGINS)
 def test_every_string_is_defined(plugin):
-    defined = set(re.findall(r"\$string\['([^']+)'\]", php_of(plugin)))
+    defined = set(strings(plugin, "en"))
     used = set(re.findall(rf"get_string\('([^']+)', '{plugin}'", php_of(plugin)))
     assert used
     assert used <= defined
+
+
+@pytest.mark.parametrize("pack", ["de", "es", "es_mx", "fr", "pt", "pt_br"])
+def test_what_students_read_is_translated(pack):
+    """es_mx and pt_br have no parent language in Moodle."""
+    for_students = {
+        "qbehaviour_keymark": r"unchecked.*|waiting",
+        "qtype_keymark": r"automatic|modelansweris|overridden|pleaseanswer|unsure|(reason_|unchecked|waiting).*",
+    }
+    for plugin, names in for_students.items():
+        english, translated = (
+            {name: re.findall(r"{\$a.*?}", text) for name, text in strings(plugin, each).items()}
+            for each in ("en", pack)
+        )
+        assert translated == {name: values for name, values in english.items() if re.fullmatch(names, name)}
 
 
 @pytest.mark.parametrize("plugin", PLUGINS)

@@ -224,6 +224,11 @@ class Site:
         done = page.locator("[data-restoreid].bg-success, .progress-bar.bg-success")
         expect(done.first).to_be_visible(timeout=CRON_SECONDS * 1000)
 
+    def purge_language_caches(self):
+        self.admin.go("admin/purgecaches.php")
+        self.admin.fill({"purgeselectedoptions[lang]": True})
+        self.admin.press("Purge selected caches")
+
     def has_file(self, path):
         return self.admin.page.request.get(f"{self.url}/{path}").ok
 

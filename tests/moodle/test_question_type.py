@@ -2,8 +2,11 @@
 
 import io
 import itertools
+import os
+import shutil
 import signal
 import zipfile
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -35,6 +38,19 @@ def new_quiz(teacher, course):
         return quiz
 
     return create
+
+
+@pytest.fixture
+def mexican_spanish(site):
+    """A language pack that translates none of Moodle's own strings, so that its buttons keep their names."""
+    data = os.environ.get("MOODLE_DATA_DIR") or pytest.skip("MOODLE_DATA_DIR does not name the site's data folder")
+    pack = Path(data) / "lang" / "es_mx"
+    pack.mkdir(parents=True)
+    (pack / "langconfig.php").write_text("<?php $string['thislanguage'] = 'Spanish, for the tests';")
+    site.purge_language_caches()
+    yield pack.name
+    shutil.rmtree(pack)
+    site.purge_language_caches()
 
 
 def calls_logged(tool_admin):
@@ -88,6 +104,23 @@ def test_deferred_feedback_keeps_to_the_review_options(new_quiz, student):
 
     quiz.change({f"specificfeedback{when}": False for when in ("immediately", "open")})
     expect(attempt.review().locator(".keymark-feedback")).to_have_count(0)
+
+
+def test_feedback_is_in_the_students_language_whoever_regrades(new_quiz, site, course, mexican_spanish):
+    student = site.add_user("student")
+    site.enrol(course, student, "student")
+    student.go("user/editor.php", lang=mexican_spanish)
+    quiz = new_quiz("deferredfeedback")
+    attempt = quiz.start(student)
+    expect(attempt.question).to_contain_text("Responde con tus propias palabras")
+    attempt.type(HALF_RIGHT)
+    attempt.finish()
+    expect(attempt.review().locator("li.missing .point > strong")).to_have_text("Falta")
+
+    quiz.edit_question({"pointweight[0]": "3"})
+    quiz.regrade()  # The teacher works in English.
+    assert quiz.grade(student) == 7.5
+    expect(attempt.review().locator("li.missing .point > strong")).to_have_text("Falta")
 
 
 def test_adaptive_mode_keeps_the_best_try(new_quiz, student):
@@ -176,7 +209,7 @@ def test_text_that_keymark_cannot_judge_waits_for_the_teacher(new_quiz, teacher,
 
     page = teacher.go("mod/quiz/report.php", id=quiz.id, mode="overview")
     teacher.press(page.get_by_role("link", name="Keymark answers to check: 1"))
-    expect(page.get_by_role("row").filter(has_text=student.name)).to_contain_text("English only")
+    expect(page.get_by_role("row").filter(has_text=student.name)).to_contain_text("cannot mark that language")
     review_list = page.url
     quiz.override(attempt, 1, 0.5)
     assert quiz.grade(student) == 5

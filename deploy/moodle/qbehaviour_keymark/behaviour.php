@@ -28,6 +28,7 @@ use qtype_keymark\result;
  *  _unchecked  Why a Check gave no mark. It saved the answer and used no try.
  *  _waiting    Keymark has yet to mark this step; qtype_keymark\task\mark_waiting will ask again.
  *  _review     Why a teacher should look at the answer.
+ *  _lang       The language that the student was working in, which the feedback keeps through a regrade.
  *
  * A teacher's manual grading step may also hold `teach`, which qtype_keymark\examples describes.
  *
@@ -78,6 +79,7 @@ class qbehaviour_keymark extends question_behaviour {
             $pendingstep->set_fraction($original->get_fraction());
             return question_attempt::KEEP;
         }
+        $this->note_language($pendingstep, $original);
         if ($original?->has_behaviour_var('_unchecked')) {
             // It was no try at the time, and must not become one now.
             return $this->save_unchecked($pendingstep, $original->get_behaviour_var('_unchecked'));
@@ -108,6 +110,21 @@ class qbehaviour_keymark extends question_behaviour {
     }
 
     /**
+     * Records the language in which an answer was given, since it may be marked in cron or on a teacher's page.
+     *
+     * @param question_attempt_step $step
+     * @param question_attempt_step|null $original The step that it replays, in a regrade.
+     */
+    private function note_language(question_attempt_step $step, ?question_attempt_step $original): void {
+        global $USER;
+        $isown = $step->has_qt_var('answer') && $step->get_user_id() == $USER->id;
+        $lang = $original?->get_behaviour_var('_lang') ?? ($isown ? current_language() : null);
+        if ($lang) {
+            $step->set_behaviour_var('_lang', $lang);
+        }
+    }
+
+    /**
      * Whether a step makes the answer an example, changes that or withdraws it.
      *
      * @param question_attempt_step $step
@@ -128,8 +145,9 @@ class qbehaviour_keymark extends question_behaviour {
     private function mark(string $answer, question_attempt_pending_step $step): float {
         // Finishing marks the last Check's answer again, which should need no second call.
         $result = result::find($this->qa->get_step_iterator(), $answer);
+        $lang = $step->get_behaviour_var('_lang') ?? $this->qa->get_last_behaviour_var('_lang');
         try {
-            $result ??= $this->question->mark($answer);
+            $result ??= $this->question->mark($answer, $lang);
         } catch (not_marked $failure) {
             // A regrade that cannot reach Keymark keeps the mark it had, and is completed later.
             $result = $failure->is_temporary() ? result::find($this->replayed, $answer) : null;
@@ -282,6 +300,7 @@ class qbehaviour_keymark extends question_behaviour {
 
     #[\Override]
     public function process_autosave(question_attempt_pending_step $pendingstep) {
+        $this->note_language($pendingstep, null);
         return $this->inner->process_autosave($pendingstep);
     }
 }

@@ -123,10 +123,11 @@ class qtype_keymark_question extends question_graded_automatically {
      * Has Keymark mark an answer.
      *
      * @param string $answer
+     * @param string|null $lang For the feedback, if not that of the current page.
      * @return result
      * @throws not_marked
      */
-    public function mark(string $answer): result {
+    public function mark(string $answer, ?string $lang = null): result {
         if (self::is_too_long($answer)) {
             throw new not_marked('too_long');
         }
@@ -134,6 +135,7 @@ class qtype_keymark_question extends question_graded_automatically {
             'question' => rubric::for_api($this) + ['examples' => []],
             'answer' => self::as_typed($answer),
             'reveal' => [self::HINTS, self::FULL],
+            'locale' => $lang ?? current_language(),
             'show_score' => false, // Moodle shows the mark, after its penalties and if its review options allow.
         ];
         $request['question']['examples'] = examples::for_api($this->id, client::MAX_BYTES - strlen(client::encode($request)));

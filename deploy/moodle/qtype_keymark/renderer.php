@@ -36,7 +36,7 @@ class qtype_keymark_renderer extends qtype_renderer {
         $question = $qa->get_question();
         $name = $qa->get_qt_field_name('answer');
         $label = $options->add_question_identifier_to_label(get_string('answer', 'question'));
-        $box = ['id' => $name, 'name' => $name, 'rows' => 4, 'class' => 'form-control'];
+        $box = ['id' => $name, 'name' => $name, 'rows' => 4, 'class' => 'form-control', 'dir' => 'auto'];
         if ($options->readonly) {
             $box['readonly'] = 'readonly';
         }

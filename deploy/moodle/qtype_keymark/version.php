@@ -25,8 +25,8 @@
 defined('MOODLE_INTERNAL') || die();
 
 $plugin->component = 'qtype_keymark';
-$plugin->version = 2027010200;
+$plugin->version = 2027010201;
 $plugin->release = '0.2.0';
 $plugin->requires = 2024100700; // Moodle 4.5.
 $plugin->maturity = MATURITY_BETA;
-$plugin->dependencies = ['qbehaviour_keymark' => 2027010200, 'mod_lti' => ANY_VERSION, 'mod_quiz' => ANY_VERSION];
+$plugin->dependencies = ['qbehaviour_keymark' => 2027010201, 'mod_lti' => ANY_VERSION, 'mod_quiz' => ANY_VERSION];

@@ -35,8 +35,9 @@ class provider implements \core_privacy\local\metadata\provider, \core_privacy\l
         foreach (self::PREFERENCES as $name) {
             $collection->add_user_preference("qtype_keymark_$name", "privacy:preference:$name");
         }
+        $sent = ['answer' => 'privacy:metadata:answer', 'locale' => 'privacy:metadata:locale'];
         return $collection
-            ->add_external_location_link('keymark', ['answer' => 'privacy:metadata:answer'], 'privacy:metadata:keymark')
+            ->add_external_location_link('keymark', $sent, 'privacy:metadata:keymark')
             ->add_subsystem_link('core_question', [], 'privacy:metadata:question');
     }
 
