@@ -7,6 +7,7 @@ Importing this package does not import torch; the first use of `Grader` does.
 
 from typing import TYPE_CHECKING
 
+from grader.caching import SizedCache
 from grader.errors import InputError, explain, problems
 from grader.files import column_key, decode, read_table
 from grader.schema import (
@@ -71,6 +72,7 @@ __all__ = [
     "Result",
     "Rubric",
     "Share",
+    "SizedCache",
     "Span",
     "Status",
     "column_key",

@@ -184,7 +184,7 @@ def lock(db: Session, row: Row) -> Row:
     """Keep other writers off `row` until this transaction ends, and reload it."""
     table = type(row)
     db.flush()
-    if db.get_bind().dialect.name == "sqlite":
+    if dialect_of(db) == "sqlite":
         execute_rowcount(db, update(table).where(table.id == row.id).values(id=table.id))
     db.refresh(row, with_for_update={"key_share": True, "of": table})
     return row
@@ -201,9 +201,17 @@ def id_of(db: Session, table: type[Row], **key: object) -> int:
 
 
 def _create(db: Session, table: type[Row], key: dict[str, object]) -> int:
-    dialect = sqlite if db.get_bind().dialect.name == "sqlite" else postgresql
-    made = db.scalar(dialect.insert(table).values(**key).on_conflict_do_nothing().returning(table.id))
+    made = db.scalar(upsert(dialect_of(db), table).values(**key).on_conflict_do_nothing().returning(table.id))
     return made or db.scalars(select(table.id).filter_by(**key)).one()
+
+
+def dialect_of(db: Session) -> str:
+    return db.get_bind().dialect.name
+
+
+def upsert(dialect: str, table: type[Base]) -> sqlite.Insert | postgresql.Insert:
+    """An insert that can say what to do on a conflict. One that updates the row also locks it, on both databases."""
+    return (sqlite if dialect == "sqlite" else postgresql).insert(table)
 
 
 def execute_rowcount(db: Session, statement: Update | Delete) -> int:
@@ -214,3 +222,8 @@ def execute_rowcount(db: Session, statement: Update | Delete) -> int:
 def wake(db: Session, job: str) -> None:
     """Wake a worker for `job` (a name in `workers.JOBS`) once this transaction has committed."""
     db.info.setdefault("wake", set()).add(job)
+
+
+def notify(db: Session, *keys: str) -> None:
+    """End `runtime.broker.wait(key)` for each of these once this transaction has committed."""
+    db.info.setdefault("notify", []).extend(keys)

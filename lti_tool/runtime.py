@@ -35,7 +35,7 @@ class Runtime:
             database.migrate(self.engine, settings.data_dir)
         self.sessions = sessionmaker(self.engine, expire_on_commit=False)
         self.broker = Broker(settings)
-        event.listen(self.sessions, "after_commit", self._send_wake_ups)
+        event.listen(self.sessions, "after_commit", self._send_messages)
 
         self.keyring = Keyring(self.sessions, self.secret)
         self.http = Http(settings.lms_timeout_seconds)
@@ -61,7 +61,9 @@ class Runtime:
         self.http.close()
         self.engine.dispose()
 
-    def _send_wake_ups(self, db: Session) -> None:
+    def _send_messages(self, db: Session) -> None:
+        if keys := db.info.pop("notify", ()):
+            self.broker.notify(keys)
         for job in db.info.pop("wake", ()):
             self.broker.wake(job)
 

@@ -1,20 +1,21 @@
 """Celery workers, in threads, whether inside `keymark serve` or `keymark worker`.
 
-Nothing forks, since CUDA does not survive it. Each queue has a Celery worker that answers wake-ups and a sweep that
+Nothing forks, since CUDA does not survive it. Each lane has a Celery worker that answers wake-ups and a sweep that
 runs the same jobs on a timer. The sweep does not go through the broker, so work goes on while that is down.
 """
 
 import logging
 import threading
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Self
 
 from celery.exceptions import WorkerShutdown
 
 from lti_tool.admin import cleanup
 from lti_tool.authoring import library
-from lti_tool.broker import QUEUES, ROUTES
-from lti_tool.grading import marking, rpc, runner
+from lti_tool.broker import LANES, QUEUES
+from lti_tool.grading import marking, queue, rpc, runner
 from lti_tool.jobs.pools import KeyedThreadPool
 from lti_tool.launch import rosters
 from lti_tool.operations import heartbeats
@@ -24,11 +25,14 @@ from lti_tool.runtime import Runtime
 log = logging.getLogger(__name__)
 
 JOBS: dict[str, Callable[[Runtime], bool | None]] = {
-    "mark": marking.mark_waiting,
-    "api": rpc.mark_batch,
+    "mark": partial(queue.step, workload=marking.QUICK),
+    "mark slow": partial(queue.step, workload=marking.SLOW),
+    "api": partial(queue.step, workload=rpc.QUICK),
+    "api slow": partial(queue.step, workload=rpc.SLOW),
+    "abandoned calls": rpc.drop_abandoned,
     "grading beat": heartbeats.grading,
-    "background": runner.start,
-    "drafts": library.read_drafts,
+    "background": runner.step,
+    "drafts": partial(queue.step, workload=library.UNREAD),
     "deliver": dispatch.deliver_due,
     "rosters": rosters.read_due,
     "cleanup": cleanup.clean_up,
@@ -36,8 +40,8 @@ JOBS: dict[str, Callable[[Runtime], bool | None]] = {
 }
 """A job finds its own work in the database, does one batch, and returns True if there may be more.
 
-So running one twice or needlessly is harmless. Grading jobs run one at a time in a process. Passback jobs must return
-at once, and call an LMS in the `KeyedThreadPool`.
+So running one twice or needlessly is harmless. A lane's jobs run one at a time in a process. Passback jobs must
+return at once, and call an LMS in the `KeyedThreadPool`.
 """
 STOP_SECONDS = 15
 
@@ -46,7 +50,7 @@ class Workers:
     def __init__(self, runtime: Runtime, queues: Sequence[str] = ()) -> None:
         self.queues = list(dict.fromkeys(queues or QUEUES))
         self._runtime = runtime
-        self._workers = [_QueueWorker(runtime, queue) for queue in self.queues]
+        self._workers = [_LaneWorker(runtime, lane) for name in self.queues for lane in QUEUES[name]]
 
     def start(self) -> Self:
         for worker in self._workers:
@@ -66,21 +70,21 @@ class Workers:
         self.stop()
 
 
-class _QueueWorker:
-    def __init__(self, runtime: Runtime, queue: str) -> None:
+class _LaneWorker:
+    def __init__(self, runtime: Runtime, lane: str) -> None:
         self._runtime = runtime
-        self._queue = queue
-        self._jobs = {name: job for name, job in JOBS.items() if ROUTES[name] == queue}
+        self._lane = lane
+        self._jobs = LANES[lane]
         self._busy = threading.Lock()
-        app = runtime.broker.celery()
+        app = runtime.broker.celery(lane)
 
         @app.task(name="keymark.wake", shared=False)
         def wake(job: str) -> None:
             self._work([job])
 
         self._celery = app.WorkController(
-            hostname=f"{queue}@keymark",
-            queues=[runtime.broker.name(queue)],
+            hostname=f"{lane}@keymark",
+            queues=[runtime.broker.name(lane)],
             pool_cls="solo",
             concurrency=1,
             use_eventloop=False,  # Celery has one event loop per process, and this may not be its only worker.
@@ -90,8 +94,8 @@ class _QueueWorker:
         )
 
     def start(self) -> None:
-        threading.Thread(target=self._consume, name=self._queue, daemon=True).start()
-        threading.Thread(target=self._sweep, name=f"{self._queue} sweep", daemon=True).start()
+        threading.Thread(target=self._consume, name=self._lane, daemon=True).start()
+        threading.Thread(target=self._sweep, name=f"{self._lane} sweep", daemon=True).start()
 
     def stop(self) -> None:
         self._celery.consumer.call_soon(_shut_down)
@@ -108,14 +112,14 @@ class _QueueWorker:
             self._work(self._jobs)
 
     def _work(self, jobs: Iterable[str]) -> None:
-        """While one job has more to do, every job on the queue gets a turn between its batches."""
+        """While one job has more to do, every job of the lane gets a turn between its batches."""
         with self._busy:
             while sum(map(self._run, jobs)):
                 jobs = self._jobs
 
     def _run(self, job: str) -> bool:
         try:
-            return not self._runtime.stopping.is_set() and bool(self._jobs[job](self._runtime))
+            return not self._runtime.stopping.is_set() and bool(JOBS[job](self._runtime))
         except Exception:
             log.exception("The %s job failed, and will run again at the next sweep", job)
             return False

@@ -14,10 +14,10 @@ from werkzeug.security import generate_password_hash
 import grader
 from lti_tool import courses
 from lti_tool.admin import accounts
-from lti_tool.authoring import quizzes
+from lti_tool.authoring import library, quizzes
 from lti_tool.authoring.quizzes import QuestionDraft, QuizDraft
 from lti_tool.demo.messages import Launch
-from lti_tool.grading import marking
+from lti_tool.grading import marking, queue, rpc
 from lti_tool.launch import platforms
 from lti_tool.passback.dispatch import deliver_next
 from lti_tool.tables.base import Base
@@ -146,7 +146,11 @@ class Campus:
 
     def mark(self):
         """Does the grading worker's job, here and now."""
-        while marking.mark_waiting(self.runtime):
+        while queue.step(self.runtime, marking.QUICK) | queue.step(self.runtime, marking.SLOW):
+            pass
+
+    def read_drafts(self):
+        while queue.step(self.runtime, library.UNREAD):
             pass
 
     def deliver(self):
@@ -173,6 +177,12 @@ class Campus:
 
     def person_id(self, user):
         return self.rows(Person, platform_id=self.platform.id, lms_id=user.id)[0].id
+
+
+def answer_calls(runtime):
+    """Does the grading worker's job for the API and the editor."""
+    while queue.step(runtime, rpc.QUICK) | queue.step(runtime, rpc.SLOW):
+        pass
 
 
 def contents(runtime):

@@ -8,7 +8,6 @@ import re
 from lti_tool.attempts import ledger
 from lti_tool.authoring import quizzes
 from lti_tool.grading import runner
-from lti_tool.grading.model import LazyGrader
 from lti_tool.tables.quizzes import Progress, Quiz
 from tests.campus import ICE, words
 
@@ -87,8 +86,7 @@ class Classroom:
         return send_json(self.teacher, f"/quizzes/{self.quiz.id}/edit", (draft or self.draft()) | changes)
 
     def do_jobs(self):
-        runtime = self.campus.runtime
-        while runner.step(runtime, runtime.singleton(LazyGrader).get()):
+        while runner.step(self.campus.runtime):
             pass
 
 

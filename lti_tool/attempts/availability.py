@@ -35,9 +35,13 @@ class Window:
 
 
 def window_for(db: Session, quiz: Quiz, link_id: int, person_id: int) -> Window:
+    whose = {"link_id": link_id, "person_id": person_id}
+    return window_of(quiz, db.scalar(select(Visit).filter_by(**whose)), db.scalar(select(Extension).filter_by(**whose)))
+
+
+def window_of(quiz: Quiz, visit: Visit | None, extension: Extension | None) -> Window:
     """The LMS's dates for this student where it sends them, else the quiz's. An extension only ever adds time."""
-    visit = db.scalar(select(Visit).filter_by(link_id=link_id, person_id=person_id)) or Visit()
-    extended_to = db.scalar(select(Extension.closes_at).filter_by(link_id=link_id, person_id=person_id))
+    visit, extended_to = visit or Visit(), extension.closes_at if extension else None
     closes_at = visit.closes_at or quiz.closes_at
     if closes_at and extended_to:
         closes_at = max(closes_at, extended_to)

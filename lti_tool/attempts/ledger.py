@@ -5,19 +5,23 @@ first, in order of id, and gradebook cells after, so locks cannot cross.
 """
 
 import zlib
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Executable, and_, bindparam, select, update
+from sqlalchemy.orm import Session, joinedload, lazyload, selectinload
 
 from lti_tool import courses
 from lti_tool.attempts import totals
 from lti_tool.attempts.standing import Standing
-from lti_tool.database import execute_rowcount, id_of
+from lti_tool.database import dialect_of, id_of, upsert
+from lti_tool.passback import outbox
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link
-from lti_tool.tables.quizzes import Attempt, Progress, Question
+from lti_tool.tables.passback import Cell, Delivery
+from lti_tool.tables.quizzes import Attempt, Progress, Question, Quiz
 
 CODES = {"covered": "c", "partly": "p", "missing": "m", "contradicted": "x"}
 SPARE = "-"
@@ -33,19 +37,39 @@ def of_class(link: Link, questions: Sequence[Question]) -> list[ColumnElement[bo
     ]
 
 
-def locked(db: Session, *which: ColumnElement[bool]) -> list[Progress]:
-    """As `database.lock`, for many rows at once, with their attempts."""
+def locked(db: Session, *which: ColumnElement[bool], with_attempts: bool = True) -> list[Progress]:
+    """As `database.lock`, for many rows at once."""
     db.flush()
-    if db.get_bind().dialect.name == "sqlite":
-        execute_rowcount(db, update(Progress).where(*which).values(revision=Progress.revision))
-    query = select(Progress).where(*which).order_by(Progress.id).with_for_update(key_share=True)
-    return list(db.scalars(query.execution_options(populate_existing=True)))
+    query: Any
+    if dialect_of(db) == "sqlite":
+        query = update(Progress).where(*which).values(revision=Progress.revision).returning(Progress)
+    else:
+        query = select(Progress).where(*which).order_by(Progress.id).with_for_update(key_share=True)
+    query = query.options((selectinload if with_attempts else lazyload)(Progress.attempts))
+    rows = db.scalars(query, execution_options={"populate_existing": True, "synchronize_session": False})
+    return sorted(rows, key=lambda progress: progress.id)
 
 
 def locked_for(db: Session, link: Link, person_id: int, questions: Sequence[Question]) -> list[Progress]:
     whose = {"link_id": link.id, "person_id": person_id}
     ids = [id_of(db, Progress, **whose, question_id=question.id) for question in questions]
     return locked(db, Progress.id.in_(ids))
+
+
+def locked_one(db: Session, link: Link, person_id: int, question: Question) -> Progress:
+    """As `locked_for`, in one statement. It uses up an id each time, so it is not for every few keys typed."""
+    db.flush()
+    return db.scalars(
+        _locking_one(dialect_of(db)), {"link": link.id, "person": person_id, "question": question.id}
+    ).one()
+
+
+@cache
+def _locking_one(dialect: str) -> Executable:
+    key = {f"{name}_id": bindparam(name) for name in ("link", "person", "question")}
+    making = upsert(dialect, Progress).values(key)
+    locking = making.on_conflict_do_update(index_elements=list(key), set_={"revision": Progress.revision})
+    return locking.returning(Progress).execution_options(populate_existing=True, dml_strategy="orm")
 
 
 def assign(attempt: Attempt, columns: Mapping[str, Any]) -> None:
@@ -55,20 +79,64 @@ def assign(attempt: Attempt, columns: Mapping[str, Any]) -> None:
     attempt.revision += 1
 
 
+def assign_pending(db: Session, columns: Mapping[int, Mapping[str, Any]]) -> None:
+    """As `assign`, by id, to those attempts that still wait. So a slow worker cannot mark an answer a second time."""
+    waiting = update(Attempt).where(Attempt.state == "pending").values(revision=Attempt.revision + 1)
+    rows = [{"id": attempt_id, **each} for attempt_id, each in columns.items()]
+    db.execute(waiting, rows, execution_options={"synchronize_session": None})
+
+
+_WHOSE = (
+    select(Progress.link_id, Progress.person_id).where(Progress.id.in_(bindparam("work", expanding=True))).distinct()
+).subquery("whose")
+_SHEETS = (
+    select(_WHOSE.c.person_id, Link, Quiz, Question, Progress, Delivery)
+    .join_from(_WHOSE, Link, Link.id == _WHOSE.c.link_id)
+    .outerjoin(Quiz, Quiz.id == Link.quiz_id)
+    .outerjoin(Question, and_(Question.quiz_id == Quiz.id, ~Question.removed))
+    .outerjoin(
+        Progress,
+        and_(
+            Progress.link_id == Link.id, Progress.person_id == _WHOSE.c.person_id, Progress.question_id == Question.id
+        ),
+    )
+    .outerjoin(Cell, and_(Cell.link_id == Link.id, Cell.person_id == _WHOSE.c.person_id))
+    .outerjoin(Delivery, and_(Delivery.cell_id == Cell.id, Delivery.latest))
+    .options(joinedload(Link.course), joinedload(Progress.attempts), lazyload(Question.versions))
+    .order_by(Question.position)
+    .execution_options(populate_existing=True)
+)
+"""All that these people's totals depend on: a row for each person and question, with their latest delivery."""
+
+
+@cache
+def _locking_cells(dialect: str) -> Executable:
+    return outbox.lock_cells(dialect, _WHOSE).execution_options(dml_strategy="orm")
+
+
 def record(db: Session, work: Sequence[Progress]) -> None:
-    # The session forgets what nothing refers to, and would load the quiz and link again for each person.
-    standings = {(progress.link_id, progress.person_id): summarise(progress) for progress in work}
-    links = {link_id: db.get_one(Link, link_id) for link_id in {progress.link_id for progress in work}}
-    for link_id, person_id in sorted(standings):
-        totals.post(db, links[link_id], person_id)
+    db.flush()
+    ids = {"work": [progress.id for progress in work]}
+    cells = db.scalars(_locking_cells(dialect_of(db)), ids).all()
+    rows = db.execute(_SHEETS, ids).unique().all()  # Held to the end, since the session forgets what nothing refers to.
+    sheets, latest = defaultdict(list), {}
+    for person_id, link, quiz, question, progress, delivery in rows:
+        latest[link.id, person_id] = delivery
+        if question:
+            sheets[link.id, person_id].append(Standing(quiz, question, progress))
+    for progress in work:
+        summarise(progress)
+    for cell in cells:
+        whose = cell.link_id, cell.person_id
+        outbox.record(db, cell, latest[whose], totals.grade_for(sheets[whose]))
 
 
-def summarise(progress: Progress) -> Standing:
+def summarise(progress: Progress) -> None:
     standing = Standing(progress.question.quiz, progress.question, progress)
     first, last = (standing.marked[0], standing.marked[-1]) if standing.marked else (None, None)
     reason, subject = standing.to_review or (None, None)
     progress.answers, progress.score = len(standing.attempts), standing.score
-    progress.waiting = standing.held or (standing.marking and standing.override is None)
+    progress.waiting = standing.waiting
     progress.first_score, progress.first_verdicts = first.mark if first else None, verdicts(first)
     progress.last_score, progress.last_verdicts = last.mark if last else None, verdicts(last)
     progress.review = None if reason is None else reason.value
@@ -76,7 +144,6 @@ def summarise(progress: Progress) -> Standing:
     if standing.first_reveal and not standing.marked_by_staff:
         # The feedback that they are waiting for shows it. What staff's marks reveal counts only once they have looked.
         progress.revealed_at = now()
-    return standing
 
 
 def points_of(attempt: Attempt | None) -> list[dict[str, Any]]:

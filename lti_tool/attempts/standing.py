@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Literal
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 from sqlalchemy.orm import Session, joinedload
 
 from lti_tool import staleness
@@ -77,6 +77,11 @@ class Standing:
     def held(self) -> bool:
         """Whether a person must look before there is a score."""
         return self._holding is not None
+
+    @property
+    def waiting(self) -> bool:
+        """Whether the score is still to come, from the grader or a person."""
+        return self.held or (self.marking and self.override is None)
 
     @property
     def score(self) -> float | None:
@@ -200,9 +205,17 @@ class Standing:
         return next((each for each in self.attempts if each.unsure), None) if self.quiz.mode == "assessed" else None
 
 
+_WORK = (
+    select(Progress)
+    .filter_by(link_id=bindparam("link_id"), person_id=bindparam("person_id"))
+    .options(joinedload(Progress.attempts).joinedload(Attempt.version))
+    .execution_options(populate_existing=True)
+)
+
+
 def standings(db: Session, quiz: Quiz, link_id: int, person_id: int, window: Window | None = None) -> list[Standing]:
     """One for each question, as the database has it now."""
     db.flush()
-    query = select(Progress).filter_by(link_id=link_id, person_id=person_id).execution_options(populate_existing=True)
-    progress = {each.question_id: each for each in db.scalars(query.options(joinedload(Progress.attempts))).unique()}
+    rows = db.scalars(_WORK, {"link_id": link_id, "person_id": person_id}).unique()
+    progress = {each.question_id: each for each in rows}
     return [Standing(quiz, question, progress.get(question.id), window or Window()) for question in quiz.questions]

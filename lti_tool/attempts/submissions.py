@@ -13,6 +13,7 @@ from lti_tool.attempts.availability import Window
 from lti_tool.attempts.standing import Standing
 from lti_tool.database import execute_rowcount, wake
 from lti_tool.errors import Refused
+from lti_tool.jobs.scheduling import cost_of, job_for
 from lti_tool.tables.base import now, sanitize_text
 from lti_tool.tables.courses import Link
 from lti_tool.tables.quizzes import Attempt, Progress, Question
@@ -54,15 +55,15 @@ def submit(
     window: Window,
     seen: PageState,
     edit: autosave.Edit,
-) -> str:
-    """Save an answer for marking. A repeat, as after a double click, uses no try: the words returned then say so."""
+) -> tuple[Attempt, str]:
+    """Save an answer for marking. A repeat, as after a double click, uses no try: the words returned with it say so."""
     progress, standing = _locked(db, link, person_id, question, window)
     text = as_typed(text)
     if standing.last and standing.last is standing.repeated_by(text):
         autosave.write(progress, "", edit)
         if seen.answers not in (None, standing.answers_stamp):
-            return "Keymark already had that answer, so sending it again did not use another try."
-        return "That is the same as your last answer, so it did not use a try."
+            return standing.last, "Keymark already had that answer, so sending it again did not use another try."
+        return standing.last, "That is the same as your last answer, so it did not use a try."
     seen.check(standing)
     text = answer_text(text)
     if standing.marking:
@@ -76,11 +77,12 @@ def submit(
     if earlier := standing.repeated_by(text):
         raise Refused(f"That is the same as try {earlier.number}, so it was not sent again and used no try.", 409)
     autosave.write(progress, "", edit)
-    number = len(progress.attempts) + 1
-    progress.attempts.append(Attempt(version_id=question.current.id, number=number, text=text, state="pending"))
+    version, number = question.current, len(progress.attempts) + 1
+    attempt = Attempt(version=version, number=number, text=text, cost=cost_of(version.spec, text), state="pending")
+    progress.attempts.append(attempt)
     ledger.summarise(progress)
-    wake(db, "mark")
-    return ""
+    wake(db, job_for("mark", attempt.cost))
+    return attempt, ""
 
 
 def answer_text(text: str) -> str:
@@ -201,5 +203,5 @@ def reset(db: Session, link: Link, person_id: int, questions: Sequence[Question]
 def _locked(
     db: Session, link: Link, person_id: int, question: Question, window: Window | None = None
 ) -> tuple[Progress, Standing]:
-    [progress] = ledger.locked_for(db, link, person_id, [question])
+    progress = ledger.locked_one(db, link, person_id, question)
     return progress, Standing(question.quiz, question, progress, window or Window())

@@ -1,9 +1,9 @@
 """A student's total for an activity, and putting it in the outbox.
 
-Whatever changes a counted score calls `ledger.record`, which calls `post`, in the same transaction. Where there is
-no longer a total, that withdraws the one that was sent.
+Whatever changes a counted score calls `ledger.record`, which posts `grade_for` in the same transaction.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -32,13 +32,18 @@ class Total:
     """What the gradebook should show. None before anything is marked, and while an Assessed total is held."""
 
 
-def add_up(questions: list[Standing]) -> Total:
+def is_held(quiz: Quiz, waiting: int) -> bool:
+    """Whether there is no total yet, with this many questions waiting for a score."""
+    return waiting > 0 and quiz.mode == "assessed"
+
+
+def add_up(questions: Sequence[Standing]) -> Total:
     earned = sum(each.question.marks * (each.score or 0) for each in questions)
     possible = sum(each.question.marks for each in questions)
-    marking = sum(each.marking and each.override is None for each in questions)
-    held = sum(each.held and not each.marking for each in questions)
-    waiting, scored = marking + held, [each for each in questions if each.score is not None]
-    if not scored or (waiting and scored[0].quiz.mode == "assessed"):
+    waiting, scored = sum(each.waiting for each in questions), [each for each in questions if each.score is not None]
+    marking = sum(each.waiting and each.marking for each in questions)
+    held = waiting - marking
+    if not scored or is_held(scored[0].quiz, waiting):
         return Total(earned, possible, marking, held)
     comment = f"Keymark: {round(earned, 2):g} of {possible:g} {'mark' if possible == 1 else 'marks'}."
     if waiting:
@@ -64,9 +69,7 @@ def total_for(db: Session, link: Link, person_id: int) -> Total:
     return add_up(standings(db, quiz, link.id, person_id)) if quiz else Total()
 
 
-def post(db: Session, link: Link, person_id: int) -> None:
-    """To post for several people in one transaction, go in order of link and person, so that locks cannot cross."""
-    if cell := outbox.lock_cell(db, link, person_id):
-        total = total_for(db, link, person_id)
-        withdrawal = outbox.Grade(None, HELD if total.marking or total.held else WITHDRAWN, now())
-        outbox.record(db, cell, total.grade or withdrawal)
+def grade_for(questions: Sequence[Standing]) -> outbox.Grade:
+    """Where there is no longer a total, this withdraws the one that was sent."""
+    total = add_up(questions)
+    return total.grade or outbox.Grade(None, HELD if total.marking or total.held else WITHDRAWN, now())

@@ -1,11 +1,9 @@
 """Questions in and out: a course's imported drafts, those taken from the bank, and a quiz's export."""
 
 import json
-import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -14,18 +12,17 @@ from lti_tool.authoring import bank
 from lti_tool.authoring.importers import Item, read_item
 from lti_tool.database import execute_rowcount, lock, wake
 from lti_tool.errors import Refused
-from lti_tool.grading.marking import answers_wait
-from lti_tool.grading.model import LazyGrader
-from lti_tool.jobs.scheduling import MAX_CLAIMS, FairQueue
+from lti_tool.grading.queue import Workload
+from lti_tool.jobs.scheduling import Claim, FairQueue
 from lti_tool.runtime import Runtime
 from lti_tool.tables.courses import Course, Launch
 from lti_tool.tables.quizzes import Question, Quiz
 from lti_tool.tables.teaching import Draft
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from grader import Grader
 
 MAX_DRAFTS = 1000
-QUEUE = FairQueue(Draft, Draft.unread.is_(True), select(Draft.course_id))
 UNREADABLE = "Keymark could not read it, so check its key points."
 
 
@@ -53,32 +50,20 @@ def add_drafts(db: Session, course: Course, source: str, items: Sequence[Item]) 
     return len(new)
 
 
-def read_drafts(runtime: Runtime) -> bool:
-    """The grading worker's job: read one draft, unless an answer is waiting.
-
-    One that the reader fails on, or that keeps killing its worker, stays as it was imported.
-    """
-    with runtime.sessions() as db:
-        if not QUEUE.any_due(db) or answers_wait(db):
-            return False
-    model, duration = runtime.singleton(LazyGrader), timedelta(seconds=runtime.settings.marking_lease_seconds)
-    if not (loaded := model.get()) or not (lease := QUEUE.claim(runtime, duration)):
-        return False
-    with runtime.sessions() as db:
-        if (draft := db.get(Draft, lease.ids[0])) is None:
-            return True
-    outcome: dict[str, Any] = {"unread": False, "notes": [*draft.notes, UNREADABLE]}
-    if draft.claims <= MAX_CLAIMS:
-        item = Item(draft.rubric, draft.marks, draft.notes, mark_scheme=draft.mark_scheme)
-        try:
-            outcome |= _columns(read_item(item, loaded.read))
-        except Exception:
-            log.exception("Draft %s could not be read", draft.id)
-            if not model.works():
-                outcome = {"claims": draft.claims - 1}  # Not its fault.
+def _read(runtime: Runtime, model: "Grader", claim: Claim[Draft]) -> bool:
+    [draft] = claim.rows
+    item = read_item(Item(draft.rubric, draft.marks, draft.notes, mark_scheme=draft.mark_scheme), model.read)
     with runtime.transaction() as db:
-        lease.release(db, **outcome)
-    return True
+        claim.lease.release(db, unread=False, **_columns(item))
+    return False
+
+
+def _leave_unread(_: Session, draft: Draft) -> None:
+    draft.unread, draft.notes = False, [*draft.notes, UNREADABLE]
+
+
+UNREAD = Workload(FairQueue(Draft, Draft.unread.is_(True), select(Draft.course_id)), _read, _leave_unread, bulk=True)
+"""The drafts that a grading worker has yet to read."""
 
 
 def _columns(item: Item) -> dict[str, object]:

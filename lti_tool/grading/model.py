@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import threading
 import time
 from typing import TYPE_CHECKING
 
@@ -24,18 +25,23 @@ class LazyGrader:
         self._settings = runtime.settings
         self._grader: Grader | None = None
         self._next_load = 0.0
+        self._loading = threading.Lock()
 
     def get(self) -> "Grader | None":
         """None while it cannot be loaded."""
-        if self._grader is None and time.monotonic() >= self._next_load:
-            try:
-                self._grader = grader.Grader.load(self._settings.model_dir, self._settings.device)
-                gc.freeze()  # Or each full collection walks torch's objects, and holds an answer up by 300 ms.
-                log.info("The grader is ready (model %s)", self._grader.version)
-            except Exception as error:
-                log.exception("The grader could not be loaded, so answers will wait: %s", error)
-                self._next_load = time.monotonic() + RELOAD_SECONDS
-        return self._grader
+        with self._loading:
+            if self._grader is None and time.monotonic() >= self._next_load:
+                self._load()
+            return self._grader
+
+    def _load(self) -> None:
+        try:
+            self._grader = grader.Grader.load(self._settings.model_dir, self._settings.device)
+            gc.freeze()  # Or each full collection walks torch's objects, and holds an answer up by 300 ms.
+            log.info("The grader is ready (model %s)", self._grader.version)
+        except Exception as error:
+            log.exception("The grader could not be loaded, so answers will wait: %s", error)
+            self._next_load = time.monotonic() + RELOAD_SECONDS
 
     def works(self) -> bool:
         """Tells a bad answer from a broken model, which is dropped and loaded again later."""

@@ -1,19 +1,20 @@
 """Marking a question's answers again: first a preview, which changes nothing, then applying exactly that."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import Row, func, select
+from sqlalchemy import Row, delete, func, select, update
 from sqlalchemy.orm import Session
 
+import grader
 from lti_tool import courses, staleness
+from lti_tool.attempts import ledger
 from lti_tool.attempts.standing import Standing
-from lti_tool.database import lock, wake
+from lti_tool.database import execute_rowcount, lock
 from lti_tool.errors import Refused
 from lti_tool.grading import recounts
 from lti_tool.grading.marking import columns_for, grade_all
 from lti_tool.jobs import background
-from lti_tool.tables.base import now
 from lti_tool.tables.courses import Person
 from lti_tool.tables.quizzes import Attempt, Progress, Question, Quiz
 from lti_tool.tables.teaching import BackgroundJob, Regraded
@@ -71,7 +72,7 @@ def discard(db: Session, question: Question, seen: int | None = None) -> None:
     background.cancel(db, question, "regrade", "apply")
 
 
-def step(db: Session, job: BackgroundJob, model: "Grader") -> bool:
+def preview_step(db: Session, job: BackgroundJob, model: "Grader") -> bool:
     question = job.version.question
     left = select(Progress).where(Progress.question_id == question.id, Progress.answers > 0, Progress.id > job.cursor)
     work = db.scalars(left.order_by(Progress.id).limit(PEOPLE_PER_STEP)).all()
@@ -80,10 +81,7 @@ def step(db: Session, job: BackgroundJob, model: "Grader") -> bool:
         again = [each for each in progress.attempts if each.state != "pending" and each.staff_score is None]
         results = dict(zip(again, grade_all(model, [(rubric, each.text) for each in again]), strict=True))
         supposing = [
-            Attempt(**columns_for(results[each]), released=each.released and each.score == results[each].score)
-            if each in results
-            else each
-            for each in progress.attempts
+            Attempt(**_regraded(each, results[each])) if each in results else each for each in progress.attempts
         ]
         before = Standing(question.quiz, question, progress).score
         after = Standing(question.quiz, question, progress, supposing=supposing).score
@@ -91,6 +89,11 @@ def step(db: Session, job: BackgroundJob, model: "Grader") -> bool:
         db.add(Regraded(job_id=job.id, progress_id=progress.id, before=before, after=after, results=stamped))
         job.cursor, job.done = progress.id, job.done + 1
     return len(work) < PEOPLE_PER_STEP
+
+
+def _regraded(attempt: Attempt, result: grader.Result) -> dict[str, Any]:
+    """Staff released a score, so another is not released."""
+    return columns_for(result) | {"released": attempt.released and attempt.score == result.score}
 
 
 def changes(db: Session, job: BackgroundJob, page: int = 0) -> Preview:
@@ -120,14 +123,29 @@ def apply(db: Session, question: Question, seen: int | None) -> bool:
     job = latest(db, lock(db, question))
     if job is None:
         raise Refused("There is no preview to apply, so nothing was changed. Preview the regrade again.", 409)
-    if (job.id, job.kind) == (seen, "apply"):
+    if job.kind == "apply" and (applied := background.latest(db, question, "regrade")) and applied.id == seen:
         return False
     staleness.check(
-        (seen, "done", question.current.id),
-        (job.id, job.state, job.version_id),
+        (seen, "regrade", "done", question.current.id),
+        (job.id, job.kind, job.state, job.version_id),
         "That preview is out of date, so nothing was changed. Preview the regrade again.",
     )
-    job.kind, job.state, job.cursor, job.done, job.due_at = "apply", "running", 0, 0, now()
-    recounts.begin(db, job)
-    wake(db, "background")
+    applying = background.add(db, "apply", question.quiz_id, job.version_id)
+    execute_rowcount(db, update(Regraded).filter_by(job_id=job.id).values(job_id=applying.id))
+    recounts.begin(db, applying, apply_step)
     return True
+
+
+def apply_step(db: Session, job: BackgroundJob) -> bool:
+    """An attempt that staff have marked since the preview has another stamp, and is left alone."""
+
+    def assign(work: list[Progress]) -> None:
+        ours = Regraded.job_id == job.id, Regraded.progress_id.in_([progress.id for progress in work])
+        rows = db.scalars(delete(Regraded).where(*ours).returning(Regraded.results))
+        results = {stamp: result for row in rows for stamp, result in row.items()}
+        for attempt in (attempt for progress in work for attempt in progress.attempts):
+            if attempt.stamp in results:
+                result = grader.Result.model_validate(results[attempt.stamp])
+                ledger.assign(attempt, _regraded(attempt, result) | {"version": job.version})
+
+    return recounts.advance(db, job, assign)

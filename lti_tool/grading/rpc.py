@@ -1,38 +1,35 @@
 """Taking one answer to the grading workers and waiting for its result.
 
-Nothing here is retried. The caller holds the answer, so after a failure it asks again.
+Nothing outlasts the call. The caller holds the answer, so after a failure it asks again.
 """
 
 import base64
 import hmac
 import json
-import logging
 import threading
 import time
-from collections import defaultdict
-from collections.abc import Sequence
 from datetime import timedelta
+from functools import cache
 from typing import Any, Literal, NamedTuple
 
 from cryptography.fernet import Fernet
 from pydantic_core import to_jsonable_python
-from sqlalchemy import delete, select, update
+from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy.orm import Session
 
 import grader
-from lti_tool.database import execute_rowcount, wake
+from lti_tool.database import execute_rowcount, notify, wake
 from lti_tool.errors import Refused
-from lti_tool.grading.model import LazyGrader
-from lti_tool.jobs.scheduling import FairQueue
+from lti_tool.grading.marking import grade_all
+from lti_tool.grading.queue import Workload
+from lti_tool.jobs.scheduling import Claim, FairQueue, cost_of, job_for
 from lti_tool.runtime import Runtime
 from lti_tool.tables.api import ApiJob
-from lti_tool.tables.base import now
-
-log = logging.getLogger(__name__)
+from lti_tool.tables.base import UtcTime, now
 
 Method = Literal["grade", "propose", "align"]
-QUEUE = FairQueue(ApiJob, ~ApiJob.done, select(ApiJob.caller), chars=ApiJob.chars)
-POLL_SECONDS = 0.01, 0.05
-"""The first and the longest pause between looks for the result."""
+LOOK_SECONDS = 0.25
+"""Between looks for the result, in case its signal is lost."""
 UNAVAILABLE = "No grading worker answered in time. The answer was not kept: send it again later."
 
 
@@ -73,84 +70,58 @@ def call(runtime: Runtime, caller: str, method: Method, question: grader.Questio
 
 def _run(runtime: Runtime, caller: str, method: Method, question: grader.Question, text: str) -> ApiJob | None:
     """The finished job, or None after a timeout."""
-    sealed = _cipher(runtime).encrypt(json.dumps([[method, question.model_dump(mode="json")], text]).encode())
-    job = ApiJob(sealed=sealed.decode(), caller=caller, chars=len(text), expires_at=now() + _wait(runtime))
+    sealed = _cipher(runtime).encrypt(json.dumps([method, question.model_dump_json(), text]).encode()).decode()
+    seconds = runtime.settings.api_wait_seconds
+    job = ApiJob(
+        sealed=sealed, caller=caller, cost=cost_of(question, text), expires_at=now() + timedelta(seconds=seconds)
+    )
     with runtime.transaction() as db:
         db.add(job)
-        wake(db, "api")
+        wake(db, job_for("api", job.cost))
     try:
-        pause, longest = POLL_SECONDS
-        deadline = time.monotonic() + runtime.settings.api_wait_seconds
-        while time.monotonic() < deadline and not runtime.stopping.wait(pause):
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and not runtime.stopping.is_set():
+            runtime.broker.wait(_signal_for(job), LOOK_SECONDS)
             with runtime.sessions() as db:
                 if finished := db.scalar(select(ApiJob).filter_by(id=job.id, done=True)):
                     return finished
-            pause = min(pause * 1.1, longest)
         return None
     finally:
         with runtime.transaction() as db:
             execute_rowcount(db, delete(ApiJob).filter_by(id=job.id))
 
 
-def mark_batch(runtime: Runtime) -> bool:
-    """The worker's side. False if there was no batch, or no model to mark it with."""
-    _drop_abandoned(runtime)
-    model = runtime.singleton(LazyGrader)
-    if not (loaded := model.get()) or not (claimed := _claim(runtime)):
-        return False
-    by_question: dict[str, dict[int, str]] = defaultdict(dict)
-    for job in claimed:
-        question, text = json.loads(_cipher(runtime).decrypt(job.sealed))
-        by_question[json.dumps(question)][job.id] = text
-    batches = list(by_question.items())
-    while batches:
-        question, texts = batches.pop(0)
-        try:
-            results = to_jsonable_python(_call(loaded, question, [*texts.values()]))
-        except Exception as error:
-            log.error("Marking for the API raised %s", type(error).__name__)  # Its text may quote an answer.
-            if not model.works():
-                return False
-            if len(texts) > 1:  # Single out the answer at fault.
-                batches += [(question, {job_id: text}) for job_id, text in texts.items()]
-            else:
-                _save(runtime, dict.fromkeys(texts))
-        else:
-            _save(runtime, dict(zip(texts, results, strict=True)))
-    return True
+def _signal_for(job: ApiJob) -> str:
+    return f"call.{job.id}"
 
 
-def _call(model: "grader.Grader", asked: str, texts: list[str]) -> list[dict[str, Any]]:
-    method, sent = json.loads(asked)
-    question = model.read(sent)
-    values: list[Any]
-    if method == "grade":
-        values = model.grade(question, texts)
-    else:
-        values = [model.align(question, text) if method == "align" else model.propose(question) for text in texts]
-    return [{"derived": question.derived, "value": value} for value in values]
-
-
-def _claim(runtime: Runtime) -> Sequence[ApiJob]:
-    """The lease outlasts the caller's wait, so no job is tried twice."""
-    lease = QUEUE.claim(runtime, _wait(runtime), ApiJob.expires_at > now(), limit=runtime.settings.batch_size)
-    if lease is None:
-        return []
-    with runtime.sessions() as db:
-        return db.scalars(select(ApiJob).where(ApiJob.id.in_(lease.ids)).order_by(ApiJob.id)).all()
-
-
-def _wait(runtime: Runtime) -> timedelta:
-    return timedelta(seconds=runtime.settings.api_wait_seconds)
-
-
-def _save(runtime: Runtime, results: dict[int, dict | None]) -> None:
+def _answer(runtime: Runtime, model: "grader.Grader", claim: Claim[ApiJob]) -> bool:
+    """The worker's side."""
+    read = cache(lambda sent: model.read(grader.Question.model_validate_json(sent)))
+    opened = {job: json.loads(_cipher(runtime).decrypt(job.sealed)) for job in claim.rows}
+    to_grade = {job: (read(sent), text) for job, (method, sent, text) in opened.items() if method == "grade"}
+    values: dict[ApiJob, Any] = dict(zip(to_grade, grade_all(model, list(to_grade.values())), strict=True))
+    results = {}
+    for job, (method, sent, text) in opened.items():
+        if method != "grade":
+            values[job] = model.align(read(sent), text) if method == "align" else model.propose(read(sent))
+        results[job] = to_jsonable_python({"derived": read(sent).derived, "value": values[job]})
     with runtime.transaction() as db:
-        for job_id, result in results.items():
-            execute_rowcount(db, update(ApiJob).filter_by(id=job_id).values(done=True, result=result))
+        for job, result in results.items():
+            _finish(db, job, result)
+    return False
 
 
-def _drop_abandoned(runtime: Runtime) -> None:
+def _finish(db: Session, job: ApiJob, result: dict[str, Any] | None = None) -> None:
+    execute_rowcount(db, update(ApiJob).filter_by(id=job.id).values(done=True, result=result))
+    notify(db, _signal_for(job))
+
+
+_AWAITED = ~ApiJob.done & (ApiJob.expires_at > bindparam("awaited_at", callable_=now, type_=UtcTime()))
+QUICK, SLOW = Workload(FairQueue(ApiJob, _AWAITED, select(ApiJob.caller), ApiJob.cost), _answer, _finish).lanes()
+
+
+def drop_abandoned(runtime: Runtime) -> None:
     """Jobs whose web process died while it waited."""
     abandoned = ApiJob.expires_at < now() - timedelta(minutes=1)
     with runtime.transaction() as db:

@@ -1,4 +1,4 @@
-"""Threads for calls to an LMS. Each LMS has lanes of its own, so a slow one holds up no other."""
+"""Threads for calls to an LMS. Each LMS has threads of its own, so a slow one holds up no other."""
 
 import logging
 import threading
@@ -21,7 +21,7 @@ class KeyedThreadPool:
         """Repeat `step` in a new thread until it returns False, unless `key` already has `limit` such threads."""
         with self._lock:
             if len(self._threads[key]) < limit:
-                thread = threading.Thread(target=self._run, args=(key, step), name=f"lane {key}", daemon=True)
+                thread = threading.Thread(target=self._run, args=(key, step), name=str(key), daemon=True)
                 thread.start()
                 self._threads[key].add(thread)
 

@@ -3,9 +3,11 @@
 import secrets
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import cache
 
-from sqlalchemy import select, update
+from sqlalchemy import Select, bindparam, select, update
 from sqlalchemy.orm import Session
+from sqlalchemy.orm.interfaces import ORMOption
 
 from lti_tool import courses
 from lti_tool.authoring import copies
@@ -83,10 +85,15 @@ def open_launch(
     return OpenedLaunch(launch, token, secret, reviewed)
 
 
-def find(db: Session, token: str) -> Launch | None:
+def find(db: Session, token: str, *loading: ORMOption) -> Launch | None:
     """Expired or not. The token alone gives no right to it."""
-    live = select(Launch).filter_by(token_digest=digest(token)).join(Launch.course).join(Course.platform)
-    return db.scalar(live.where(Platform.enabled))
+    return db.scalars(_by_digest(*loading), {"digest": digest(token)}).unique().one_or_none()
+
+
+@cache
+def _by_digest(*loading: ORMOption) -> Select:
+    named = select(Launch).filter_by(token_digest=bindparam("digest")).join(Launch.course).join(Course.platform)
+    return named.where(Platform.enabled).options(*loading)
 
 
 def is_secret(launch: Launch, secret: str) -> bool:

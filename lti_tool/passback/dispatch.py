@@ -1,4 +1,4 @@
-"""Handing due deliveries to each LMS's lanes. A claim is a lease on the cell, which lapses if its worker dies."""
+"""Handing due deliveries to each LMS's threads. A claim is a lease on the cell, which lapses if its worker dies."""
 
 import random
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ def deliver_next(runtime: Runtime, platform_id: int) -> bool:
         oldest = db.execute(query.order_by(Delivery.due_at).limit(2 * runtime.settings.lms_connections)).all()
     if not oldest:
         return False
-    if sender := _claim(runtime, random.choice(oldest)):  # At random, so that lanes seldom reach for the same one.
+    if sender := _claim(runtime, random.choice(oldest)):  # At random, so that threads seldom reach for the same one.
         sender.run()
     return True
 

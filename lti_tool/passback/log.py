@@ -10,16 +10,35 @@ from sqlalchemy.orm import Session, contains_eager, selectinload
 from lti_tool.errors import Refused
 from lti_tool.passback.causes import CAUSES
 from lti_tool.tables.courses import Course, Link, Person
-from lti_tool.tables.passback import Cell, Delivery
+from lti_tool.tables.passback import STATES, Cell, Delivery
 from lti_tool.tables.search import matches, words
 
 PAGE_SIZE = 50
 CHUNK = 500
-VIEWS: dict[str, ColumnElement[bool]] = {
-    "waiting": and_(Delivery.state == "pending", Delivery.failures == 0),
-    "failing": or_(Delivery.state == "failed", and_(Delivery.state == "pending", Delivery.failures > 0)),
-    **{state: Delivery.state == state for state in ("conflict", "kept", "delivered", "superseded", "skipped")},
-}
+VIEWS = ("waiting", "failing", "conflict", "kept", "delivered", "superseded", "skipped")
+
+
+def _view(state: str, has_failed: bool) -> str:
+    if state == "failed" or (state == "pending" and has_failed):
+        return "failing"
+    return "waiting" if state == "pending" else state
+
+
+def view_of(delivery: Delivery) -> str:
+    """The one of `VIEWS` that it is listed under."""
+    return _view(delivery.state, delivery.failures > 0)
+
+
+def _in_view(view: str) -> ColumnElement[bool]:
+    cases = {False: Delivery.failures == 0, True: Delivery.failures > 0}
+    return or_(
+        *(
+            and_(Delivery.state == state, failures)
+            for state in STATES
+            for has_failed, failures in cases.items()
+            if _view(state, has_failed) == view
+        )
+    )
 
 
 def person_columns() -> list[ColumnElement[str]]:
@@ -29,7 +48,7 @@ def person_columns() -> list[ColumnElement[str]]:
 @dataclass(frozen=True)
 class Filter:
     view: str = ""
-    """A key of `VIEWS`."""
+    """One of `VIEWS`."""
     search: str = ""
     platform_id: int | None = None
     course_id: int | None = None
@@ -49,7 +68,7 @@ class Filter:
             if value is not None:
                 query = query.where(column == value)
         if self.view in VIEWS:
-            query = query.where(VIEWS[self.view])
+            query = query.where(_in_view(self.view))
         if self.since:
             query = query.where(Delivery.created_at >= self.since)
         if self.until:
@@ -73,7 +92,7 @@ class Summary:
 
 
 def summary(db: Session, scope: Filter) -> Summary:
-    counts = (func.count().filter(VIEWS[view]) for view in ("waiting", "failing", "conflict"))
+    counts = (func.count().filter(_in_view(view)) for view in ("waiting", "failing", "conflict"))
     oldest = func.min(Delivery.created_at).filter(Delivery.state == "pending")
     unsettled = scope.apply(select(*counts, oldest)).where(Delivery.state.in_(("pending", "failed", "conflict")))
     return Summary(*db.execute(unsettled).one())

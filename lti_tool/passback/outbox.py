@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import urlsplit
 
-from sqlalchemy import select, update
+from sqlalchemy import Executable, Subquery, select, update
 from sqlalchemy.orm import Session
 
 from lti_tool import courses
-from lti_tool.database import execute_rowcount, get_or_create, lock, wake
+from lti_tool.database import execute_rowcount, lock, upsert, wake
 from lti_tool.errors import Refused
 from lti_tool.passback import ownership
 from lti_tool.passback.causes import CAUSES
 from lti_tool.tables.base import now
-from lti_tool.tables.courses import Link, Membership
+from lti_tool.tables.courses import Link
 from lti_tool.tables.passback import Cell, Delivery
 
 
@@ -29,20 +29,23 @@ class Grade:
     submitted_at: datetime
 
 
-def lock_cell(db: Session, link: Link, person_id: int) -> Cell | None:
-    """Take this before working out a total, so that two workers cannot each miss the other's mark.
+def lock_cells(dialect: str, whose: Subquery) -> Executable:
+    """A statement that returns the cells of these `link_id` and `person_id` pairs, made if need be, and locked.
 
-    None if the work posts nothing: a preview, or an activity that gives feedback only.
+    Run it before working out a total, so that two workers cannot each miss the other's mark. Work that posts nothing
+    has no cell: a preview, or an activity that gives feedback only.
     """
-    graded = db.scalar(courses.students(link.course_id).where(Membership.person_id == person_id))
-    if not graded or link.grading == "none":
-        return None
-    return lock(db, get_or_create(db, Cell, link_id=link.id, person_id=person_id))
+    graded = Link.grading != "none", whose.c.person_id.in_(courses.students(Link.course_id))
+    pairs = select(whose.c.link_id, whose.c.person_id).join(Link, Link.id == whose.c.link_id).where(*graded)
+    key = ["link_id", "person_id"]
+    making = upsert(dialect, Cell).from_select(key, pairs.order_by(whose.c.link_id, whose.c.person_id))
+    locking = making.on_conflict_do_update(index_elements=key, set_={"lease": Cell.lease})
+    return locking.returning(Cell).execution_options(populate_existing=True)
 
 
-def record(db: Session, cell: Cell, grade: Grade) -> None:
-    """Make `grade` the one to send. This is also the one way to withdraw a grade."""
-    previous, score = latest(db, cell), None if grade.score is None else round(grade.score, 4)
+def record(db: Session, cell: Cell, previous: Delivery | None, grade: Grade) -> None:
+    """Make `grade` the one to send, after the cell's `latest` delivery. It is also the one way to withdraw one."""
+    score = None if grade.score is None else round(grade.score, 4)
     if previous and (previous.score, previous.comment) == (score, grade.comment):
         return
     _retire(db, previous, "withdrawn" if score is None else "replaced")

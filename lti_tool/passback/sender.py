@@ -11,10 +11,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session, joinedload
 
-from lti_tool.database import lock
 from lti_tool.lti import quirks
 from lti_tool.lti.http import LmsError, LmsResponse
 from lti_tool.lti.services import AgsResult, ResultLookup, Score, may_read
@@ -34,6 +33,16 @@ NOT_CLEARED_COMMENT = "The gradebook would not remove the earlier grade, which n
 def lease_duration(runtime: Runtime) -> timedelta:
     """Long enough for two slow calls. It is renewed before the post."""
     return timedelta(seconds=2 * runtime.settings.lms_timeout_seconds + 3)
+
+
+_HOLD = (
+    update(Cell)
+    .where(Cell.id == bindparam("cell"), Cell.lease == bindparam("held"))
+    .values(lease=Cell.lease)
+    .returning(Cell)
+    .execution_options(synchronize_session=False)
+)
+"""Locks the cell and reads it, if the lease is still this one."""
 
 
 class _Overtaken(Exception):
@@ -211,7 +220,7 @@ class ScoreSender:
     def _holding(self) -> Iterator[tuple[Session, Cell, Delivery]]:
         """A transaction with the cell locked, provided that it is still this worker's."""
         with self._runtime.transaction() as db:
-            cell = db.get(Cell, self._delivery.cell_id)
-            if cell is None or lock(db, cell).lease != self._lease:
+            cell = db.scalar(_HOLD, {"cell": self._delivery.cell_id, "held": self._lease})
+            if cell is None:
                 raise _Overtaken
             yield db, cell, db.get_one(Delivery, self._delivery.id)

@@ -53,7 +53,7 @@ def _finding(db: Session, link: Link, membership: Membership) -> GradeStatus:
     if link.grading == "none":
         return GradeStatus(link, "not graded", "This activity gives feedback only.")
     total = totals.total_for(db, link, membership.person_id)
-    if delivery and (state := state_of(delivery)) != "delivered":
+    if delivery and (state := log.view_of(delivery)) != "delivered":
         return GradeStatus(link, state, _why(delivery), delivery)
     if total.marking:
         why = "An answer is saved and waits for the grader. If this lasts, check that a grading worker is running."
@@ -82,10 +82,3 @@ def _why(delivery: Delivery) -> str:
     if cause:
         return f"{cause.what} {cause.remedy}"
     return "The score is queued. If this lasts, check that a passback worker is running."
-
-
-def state_of(delivery: Delivery) -> str:
-    """The key of `log.VIEWS` that a delivery falls under."""
-    if delivery.state == "pending":
-        return "failing" if delivery.failures else "waiting"
-    return "failing" if delivery.state == "failed" else delivery.state

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
+from lti_tool.attempts import totals
 from lti_tool.passback.log import person_columns
 from lti_tool.review.scope import Part, Scope
 from lti_tool.tables.courses import Membership, Person
@@ -66,7 +67,7 @@ def lines(db: Session, scope: Scope, parts: Sequence[Part], people: Sequence[Per
     listed = []
     for person in people:
         cells = [found.get((person.id, part.key), Mark()) for part in parts]
-        held = [part.quiz.mode == "assessed" and cell.waiting > 0 for part, cell in zip(parts, cells, strict=True)]
+        held = [totals.is_held(part.quiz, cell.waiting) for part, cell in zip(parts, cells, strict=True)]
         earned = [cell.marks for cell in cells if cell.marks is not None]
         if scope.whole_course:
             cells = [replace(cell, marks=None) if holds else cell for cell, holds in zip(cells, held, strict=True)]

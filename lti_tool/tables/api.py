@@ -51,8 +51,8 @@ class ApiJob(Queued):
     expires_at: Mapped[datetime]
     caller: Mapped[str]
     """Whose turn it takes."""
-    chars: Mapped[int]
-    """The answer's length."""
+    cost: Mapped[int]
+    """As `Attempt.cost`."""
     done: Mapped[bool] = mapped_column(default=False)
     result: Mapped[dict[str, Any] | None]
     """None, once done, if the grader failed on this answer."""

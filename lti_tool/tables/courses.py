@@ -4,10 +4,12 @@ from datetime import datetime
 from typing import Any
 
 from sqlalchemy import ForeignKey, UniqueConstraint, false
-from sqlalchemy.orm import Mapped, mapped_column, relationship
+from sqlalchemy.orm import Mapped, Relationship, mapped_column, relationship
 
 from lti_tool.tables.base import Base, belongs_to, now, one_of, refers_to
 from lti_tool.tables.platforms import Platform
+from lti_tool.tables.quizzes import Quiz
+from lti_tool.tables.teaching import Extension
 
 
 class Course(Base):
@@ -95,6 +97,7 @@ class Link(Base):
     """Creating a column twice makes two, so one worker at a time may look for a course's columns."""
 
     course: Mapped[Course] = relationship()
+    quiz: Mapped[Quiz | None] = relationship(viewonly=True)
 
 
 class Visit(Base):
@@ -127,6 +130,12 @@ class CopyRequest(Base):
     person: Mapped[Person | None] = relationship()
 
 
+def _theirs(table: str) -> Relationship[Any]:
+    """The row for a launch's person and activity."""
+    same = f"and_(foreign({table}.link_id) == Launch.link_id, foreign({table}.person_id) == Launch.person_id)"
+    return relationship(primaryjoin=same, viewonly=True)
+
+
 class Launch(Base):
     """One accepted launch: who may do what, in which activity. Its token is in the address of each of its pages."""
 
@@ -150,6 +159,8 @@ class Launch(Base):
     person: Mapped[Person] = relationship(lazy="joined")
     course: Mapped[Course] = relationship(lazy="joined")
     link: Mapped[Link | None] = relationship(lazy="joined")
+    visit: Mapped[Visit | None] = _theirs("Visit")
+    extension: Mapped[Extension | None] = _theirs("Extension")
 
     @property
     def expired(self) -> bool:

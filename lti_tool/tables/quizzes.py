@@ -3,10 +3,10 @@
 import secrets
 from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sqlalchemy import CheckConstraint, Index, UniqueConstraint, false, true
-from sqlalchemy.orm import Mapped, MappedColumn, mapped_column, relationship
+from sqlalchemy import CheckConstraint, Index, UniqueConstraint, event, false, func, select, true
+from sqlalchemy.orm import Mapped, MappedColumn, column_property, mapped_column, relationship
 
 import grader
 from lti_tool.tables.base import Base, Queued, belongs_to, now, one_of, refers_to
@@ -94,6 +94,8 @@ class QuestionVersion(Base):
     created_at: Mapped[datetime] = mapped_column(default=now)
 
     question: Mapped[Question] = relationship(back_populates="versions")
+    if TYPE_CHECKING:
+        examples_stamp: Mapped[int | None]
 
     @cached_property
     def spec(self) -> grader.Question:
@@ -136,6 +138,22 @@ class LabelledAnswer(Base):
         return grader.Example(text=self.text, score=self.score, points=statuses if statuses and all(statuses) else None)
 
 
+# None without examples. It changes when one is erased, which makes no new version.
+QuestionVersion.examples_stamp = column_property(
+    select(func.sum(LabelledAnswer.id))
+    .where(LabelledAnswer.question_id == QuestionVersion.question_id, LabelledAnswer.taught)
+    .correlate_except(LabelledAnswer)
+    .scalar_subquery(),
+    deferred=True,
+)
+
+
+@event.listens_for(QuestionVersion, "refresh")
+def _forget_spec(version: QuestionVersion, _: object, names: set[str] | None) -> None:
+    if names is None or "content" in names:
+        vars(version).pop("spec", None)
+
+
 class Progress(Base):
     """One person's work on one question of one activity."""
 
@@ -173,7 +191,7 @@ class Progress(Base):
     first_verdicts: Mapped[str] = mapped_column(default="", server_default="")
     last_verdicts: Mapped[str] = mapped_column(default="", server_default="")
     review: Mapped[int | None]
-    """Why it is in the review queue: a `rules.standing.Reason`."""
+    """Why it is in the review queue: a `attempts.standing.Reason`."""
     review_number: Mapped[int | None]
     """The attempt to review."""
     review_verdicts: Mapped[str] = mapped_column(default="", server_default="")
@@ -198,6 +216,8 @@ class Attempt(Queued):
     version_id: Mapped[int] = belongs_to("question_version")
     number: Mapped[int]
     text: Mapped[str]
+    cost: Mapped[int] = _counter()
+    """Of marking it, as `jobs.scheduling.cost_of` reckons."""
     submitted_at: Mapped[datetime] = mapped_column(default=now)
     state: Mapped[str] = mapped_column(default="pending")
     """An unmarkable answer uses no try and waits for a person."""

@@ -8,7 +8,7 @@ quiz that it names, else by `?quiz=`, which may also be "all". `url_for` carries
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
 from flask import Blueprint, current_app, g, render_template, request
@@ -18,6 +18,7 @@ from limits.storage import MemoryStorage
 from limits.strategies import FixedWindowRateLimiter
 from sqlalchemy import select
 from sqlalchemy.orm import Session
+from sqlalchemy.orm.interfaces import ORMOption
 from werkzeug.local import LocalProxy
 
 from lti_tool.authoring import quizzes
@@ -117,8 +118,11 @@ class RateLimiter:
         return self._counter.hit(self._limit, str(person_id))
 
 
-def launch_blueprint(name: str, *roles: str) -> Blueprint:
-    """A blueprint whose every page needs a live launch in one of `roles`. `url_for` fills in the token."""
+def launch_blueprint(name: str, *roles: str, loading: Sequence[ORMOption] = ()) -> Blueprint:
+    """A blueprint whose every page needs a live launch in one of `roles`. `url_for` fills in the token.
+
+    `loading` is what its pages want read together with the launch.
+    """
     blueprint = Blueprint(name, __name__, url_prefix="/s/<token>")
 
     @blueprint.url_value_preprocessor
@@ -132,7 +136,7 @@ def launch_blueprint(name: str, *roles: str) -> Blueprint:
 
     @blueprint.before_request
     def authorise() -> ResponseReturnValue | None:
-        found = launches.find(db, g.token)
+        found = launches.find(db, g.token, *loading)
         if found is None or not binding.holds(db, found):
             if found and found.storage and request.method == "GET" and not from_script():
                 return render_template("lti/resume.html", storage=found.storage, message=ELSEWHERE), 401

@@ -43,7 +43,7 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
         return db.scalars(query.join(Course).where(Course.id == course_id()) if course_id() else query).all()
 
     def render(name: str, **values: Any) -> str:
-        shared = {"layout": layout, "causes": CAUSES, "state_of": lookup.state_of, "one_course": bool(course_id())}
+        shared = {"layout": layout, "causes": CAUSES, "state_of": log.view_of, "one_course": bool(course_id())}
         return render_template(f"deliveries/{name}.html", **shared, **values)
 
     @blueprint.get(prefix)

@@ -1,26 +1,35 @@
 """The quiz as a student works on it. Staff get the same page as a preview, which posts nothing."""
 
 import threading
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from flask import abort, g, make_response, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
-from sqlalchemy import select
+from sqlalchemy import exists
+from sqlalchemy.orm import aliased, joinedload
 
 from lti_tool.attempts import autosave, availability, feedback, submissions, totals
 from lti_tool.attempts.standing import Standing, standings
-from lti_tool.authoring import quizzes
 from lti_tool.errors import Refused
 from lti_tool.grading import marking
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
-from lti_tool.tables.quizzes import Attempt, Question, Quiz
+from lti_tool.tables.courses import Launch, Link
+from lti_tool.tables.quizzes import Attempt, Question, QuestionVersion, Quiz
 from lti_tool.views.access import EXPIRED, db, even_when_expired, from_script, launch, launch_blueprint, link, runtime
 from lti_tool.views.formats import row_id
 
-blueprint = launch_blueprint("student", "student", "staff")
+_newer = aliased(QuestionVersion)
+_is_current = ~exists().where(_newer.question_id == QuestionVersion.question_id, _newer.id > QuestionVersion.id)
+_questions = joinedload(Launch.link).joinedload(Link.quiz).joinedload(Quiz.questions)
+# One query reads all that a page needs of the quiz. In these pages `Question.versions` holds only the current one.
+_LOADING = (
+    _questions.joinedload(Question.versions.and_(_is_current)),
+    joinedload(Launch.visit),
+    joinedload(Launch.extension),
+)
+blueprint = launch_blueprint("student", "student", "staff", loading=_LOADING)
 
 LONG_POLL_SECONDS = 1
 SLOW_SECONDS = 5
@@ -40,7 +49,12 @@ def quiz() -> str:
 @blueprint.get("/questions/<int:question_id>")
 def question(question_id: int) -> ResponseReturnValue:
     """Polled while an answer is being marked."""
-    return _updated(_question(question_id), long_poll=True)
+    found = _question(question_id)
+    questions = _standings(found.quiz)
+    last = next(each.last for each in questions if each.question is found)
+    if last and last.state == "pending" and queue_ahead(last) <= LONG_POLL_BEHIND and _long_poll(last):
+        return _updated(found)
+    return _updated(found, questions)
 
 
 @blueprint.post("/questions/<int:question_id>/answer")
@@ -52,8 +66,12 @@ def answer(question_id: int) -> ResponseReturnValue:
         db.commit()
         raise Refused(f"{EXPIRED} Your answer has not been sent, but it will be there waiting.", 401)
     with _refusals_on(found):
-        repeat = submissions.submit(db, link(), launch.person_id, found, _text(), _window(found.quiz), _seen(), _edit())
-    return _updated(found, long_poll=True, notice=repeat)
+        attempt, repeat = submissions.submit(
+            db, link(), launch.person_id, found, _text(), _window(found.quiz), _seen(), _edit()
+        )
+    if attempt.state == "pending":
+        _long_poll(attempt)
+    return _updated(found, notice=repeat)
 
 
 @blueprint.post("/questions/<int:question_id>/draft")
@@ -98,7 +116,8 @@ def _refusals_on(question: Question) -> Iterator[None]:
 
 
 def _question(question_id: int) -> Question:
-    found = db.scalar(select(Question).filter_by(id=question_id, quiz_id=link().quiz_id, removed=False))
+    asked = link().quiz
+    found = next((each for each in asked.questions if each.id == question_id), None) if asked else None
     if found is None:
         raise Refused("This question is no longer in the quiz. Reload the page.", 404)
     if _window(found.quiz).early:
@@ -120,10 +139,11 @@ def _text() -> str:
 
 def _window(quiz: Quiz) -> availability.Window:
     """Staff may preview at any time."""
-    if "window" not in g:
-        student = launch.role == "student"
-        g.window = availability.window_for(db, quiz, link().id, launch.person_id) if student else availability.Window()
-    return g.window
+    return (
+        availability.window_of(quiz, launch.visit, launch.extension)
+        if launch.role == "student"
+        else availability.Window()
+    )
 
 
 def _standings(quiz: Quiz) -> list[Standing]:
@@ -131,7 +151,7 @@ def _standings(quiz: Quiz) -> list[Standing]:
 
 
 def _page(notice: dict | None = None) -> str:
-    found = quizzes.of_link(db, link())
+    found = link().quiz
     if found is None:
         message = "Your teacher has not finished setting it up. Come back later, or let them know."
         return render_template("message.html", title="This activity has no questions yet.", message=message)
@@ -148,17 +168,15 @@ def _page(notice: dict | None = None) -> str:
     )
 
 
-def _updated(changed: Question, long_poll: bool = False, notice: str = "") -> ResponseReturnValue:
+def _updated(changed: Question, questions: Sequence[Standing] = (), notice: str = "") -> ResponseReturnValue:
     if from_script():
-        return _card(changed, long_poll) | {"notice": notice}
+        return _card(changed, questions) | {"notice": notice}
     return redirect(url_for(".quiz", _anchor=f"question-{changed.id}"), 303)
 
 
-def _card(changed: Question, long_poll: bool = False) -> dict[str, str]:
-    questions = _standings(changed.quiz)
+def _card(changed: Question, questions: Sequence[Standing] = ()) -> dict[str, str]:
+    questions = questions or _standings(changed.quiz)
     index = [each.question.id for each in questions].index(changed.id)
-    if long_poll and (last := questions[index].last) and last.state == "pending" and _long_poll(last):
-        questions = _standings(changed.quiz)
     submissions.note_shown(db, [questions[index]])
     db.commit()
     return {
@@ -170,22 +188,19 @@ def _card(changed: Question, long_poll: bool = False) -> dict[str, str]:
 
 
 def _waiting_places(runtime: Runtime) -> threading.Semaphore:
-    return threading.Semaphore(runtime.settings.web_threads // 4)
+    return threading.Semaphore(runtime.settings.web_threads // 2)
 
 
 def _long_poll(attempt: Attempt) -> bool:
-    """Wait a moment for the mark, to save a round trip. Only a quarter of the web threads ever do; the rest poll."""
+    """Wait a moment for the mark, to save a round trip. Only half the web threads ever do; the rest poll."""
     places = runtime.singleton(_waiting_places)
-    if is_slow(attempt) or queue_ahead(attempt) > LONG_POLL_BEHIND or not places.acquire(blocking=False):
+    if not from_script() or is_slow(attempt) or not places.acquire(blocking=False):
         return False
     try:
-        deadline = time.monotonic() + LONG_POLL_SECONDS
-        connection, state = db.connection(), select(Attempt.state).filter_by(id=attempt.id)
-        while time.monotonic() < deadline:
-            time.sleep(0.004)
-            if connection.scalar(state) != "pending":
-                return True
-        return False
+        db.commit()  # Gives back the connection.
+        runtime.broker.wait(marking.signal_for(attempt), LONG_POLL_SECONDS)
+        g.pop("ahead", None)
+        return True
     finally:
         places.release()
 

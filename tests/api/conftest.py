@@ -5,7 +5,7 @@ import pytest
 
 from lti_tool.api import callers, calls
 from lti_tool.grading import rpc
-from tests.campus import HALF_RIGHT, ICE
+from tests.campus import HALF_RIGHT, ICE, answer_calls
 
 
 class Api:
@@ -41,7 +41,7 @@ def worker(server, shared_grader):
 
     def work():
         while not done.is_set():
-            rpc.mark_batch(server.runtime)
+            answer_calls(server.runtime)
             time.sleep(0.01)
 
     thread = threading.Thread(target=work)

@@ -7,10 +7,9 @@ import pytest
 import requests
 
 from lti_tool import dispatcher
-from lti_tool.grading import rpc
 from lti_tool.grading.model import LazyGrader
 from lti_tool.tables.api import ApiJob
-from tests.campus import HALF_RIGHT, ICE
+from tests.campus import HALF_RIGHT, ICE, answer_calls
 from tests.faults.stand_in import StandIn
 from tests.services import eventually
 
@@ -25,7 +24,7 @@ def answer_all(api, monkeypatch):
     monkeypatch.setattr(api.runtime.singleton(LazyGrader), "_grader", StandIn())
 
     def work(calls):
-        eventually(lambda: not rpc.mark_batch(api.runtime) and all(call.done() for call in calls))
+        eventually(lambda: answer_calls(api.runtime) or all(call.done() for call in calls))
         return [call.result() for call in calls]
 
     return work

@@ -54,8 +54,13 @@ def test_the_answer_is_not_kept(api, campus):
 
 @pytest.mark.usefixtures("worker")
 def test_an_answer_that_breaks_the_grader_fails_alone(api, shared_grader, monkeypatch):
-    grade = shared_grader.grade
-    monkeypatch.setattr(shared_grader, "grade", lambda rubric, texts: 1 / 0 if WRONG in texts else grade(rubric, texts))
+    grade_many = shared_grader.grade_many
+
+    def breaking(pairs):
+        pairs = list(pairs)
+        return 1 / 0 if any(text == WRONG for _, text in pairs) else grade_many(pairs)
+
+    monkeypatch.setattr(shared_grader, "grade_many", breaking)
     with ThreadPoolExecutor(3) as pool:
         assert [reply.status_code for reply in pool.map(api.grade, [HALF_RIGHT, WRONG, ALL_RIGHT])] == [200, 422, 200]
 

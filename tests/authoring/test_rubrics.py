@@ -5,7 +5,6 @@ import json
 import pytest
 
 import grader
-from lti_tool.authoring import library
 from lti_tool.grading import readings
 from lti_tool.grading.model import LazyGrader
 from lti_tool.tables.quizzes import QuestionVersion
@@ -91,7 +90,7 @@ def test_of_two_workers_that_read_at_once_both_use_the_first_reading(new_room, r
     room.do_jobs()
     reader.rubric = {"key_points": [{"text": WRONG}]}
     readings.ensure_stored(room.campus.runtime, shared_grader, slow)
-    assert [points_of(question) for question in (slow.rubric, *stored(room))] == [points_of(ICE)] * 2
+    assert [points_of(question) for question in (slow.spec, *stored(room))] == [points_of(ICE)] * 2
 
 
 @pytest.mark.parametrize(("strict", "mark"), [(False, 0.75), (True, 0.5)])
@@ -123,8 +122,7 @@ def test_imported_key_points_and_model_answers_are_read_and_a_doubt_is_noted(roo
     edit = f"/quizzes/{room.quiz.id}/edit?draft={room.campus.rows(Draft)[0].id}"
     assert "is reading the new drafts" in room.teacher.get("/library").text
     assert room.teacher.get(edit).status_code == 409
-    while library.read_drafts(room.campus.runtime):
-        pass
+    room.campus.read_drafts()
     listed, bare = (grader.Question(**each.rubric) for each in room.campus.rows(Draft)[:2])
     assert [question.rubrics[0].groups[0].needed for question in (listed, bare)] == [2, 2]
     assert (listed.references[0].text, listed.key_points[0].weight) == ("Neon and argon.", 2)
@@ -140,7 +138,7 @@ def test_a_draft_that_the_reader_fails_on_holds_up_no_other(room, reader):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(LazyGrader, "works", lambda _: True)
         reader.rubric = {"key_points": []}
-        assert [library.read_drafts(room.campus.runtime) for _ in range(3)] == [True, True, False]
+        room.campus.read_drafts()
     assert [draft.notes for draft in room.campus.rows(Draft)] == [
         ["Keymark could not read it, so check its key points."],
         ["“Ice” already asks this question."],

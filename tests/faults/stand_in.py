@@ -16,7 +16,7 @@ def result_with(score):
 
 
 class StandIn:
-    version = "stand-in"
+    version, batch_size = "stand-in", 32
 
     @classmethod
     def load(cls, *_):

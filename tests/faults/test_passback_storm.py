@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from contextlib import ExitStack, closing
 
-from sqlalchemy import func, select
+from sqlalchemy import func, literal, select
 
 from lti_tool import courses
 from lti_tool.app import create_app
@@ -47,8 +47,9 @@ class Cohort:
     def score(self, user, wave):
         score = self.random.randrange(101)
         with self.campus.runtime.transaction() as db:
-            cell = outbox.lock_cell(db, db.get(Link, self.link_id), self.people[user.id])
-            outbox.record(db, cell, outbox.Grade(score, f"Try {wave}", now()))
+            whose = select(literal(self.link_id).label("link_id"), literal(self.people[user.id]).label("person_id"))
+            cell = db.scalars(outbox.lock_cells("postgresql", whose.subquery())).one()
+            outbox.record(db, cell, outbox.latest(db, cell), outbox.Grade(score, f"Try {wave}", now()))
         if user.id not in self.edited:
             self.expected[user.id] = score / 5
 

@@ -5,7 +5,8 @@ from sqlalchemy import select
 
 from grader import Grader
 from lti_tool.admin import privacy
-from lti_tool.grading import examples, features, marking
+from lti_tool.grading import examples, features, marking, queue
+from lti_tool.grading.model import LazyGrader
 from lti_tool.tables.courses import Person
 from lti_tool.tables.quizzes import Attempt, LabelledAnswer, Question
 from tests.campus import ALL_RIGHT, HALF_RIGHT, ICE, contents
@@ -23,7 +24,7 @@ def restart(campus, trained_grader, monkeypatch):
 
     def again():
         fresh = Grader(trained_grader._engine, trained_grader._reader)
-        monkeypatch.setattr(campus.runtime.singleton(marking.LazyGrader), "_grader", fresh)
+        monkeypatch.setattr(campus.runtime.singleton(LazyGrader), "_grader", fresh)
         passes.clear()
         return passes
 
@@ -43,7 +44,7 @@ def test_examples_are_read_in_steps_and_once_and_their_features_are_erased_with_
     teach(room, TEXTS)
     for question in room.quiz.questions:
         student.tab.answer(question, HALF_RIGHT)
-    marking.mark_waiting(campus.runtime)
+    queue.step(campus.runtime, marking.QUICK)
     assert [(each.state, each.claims) for each in campus.rows(Attempt)] == [("pending", 0), ("marked", 1)]
     campus.mark()
     assert [each.state for each in campus.rows(Attempt)] == ["marked", "marked"]

@@ -1,8 +1,11 @@
 """The grading job when things go wrong."""
 
+from datetime import timedelta
+
 import pytest
 
-from lti_tool.grading import marking
+from lti_tool.grading import marking, queue
+from lti_tool.grading.model import LazyGrader
 from lti_tool.tables.passback import Delivery
 from lti_tool.tables.quizzes import Attempt
 from tests.campus import ALL_RIGHT, HALF_RIGHT, ICE, words
@@ -55,29 +58,27 @@ def test_a_broken_model_leaves_answers_pending(campus, crash_when, monkeypatch):
     crash_when(lambda _: broken)
     monkeypatch.setattr("lti_tool.grading.model.RELOAD_SECONDS", 60)
     submit(campus, HALF_RIGHT)
-    for _ in range(2 * marking.MAX_CLAIMS):
-        campus.runtime.singleton(marking.LazyGrader).__init__(campus.runtime)
+    for _ in range(2 * queue.MAX_CLAIMS):
+        campus.runtime.singleton(LazyGrader).__init__(campus.runtime)
         campus.mark()
     assert [each.state for each in campus.rows(Attempt)] == ["pending"]
     broken.clear()
-    campus.runtime.singleton(marking.LazyGrader).__init__(campus.runtime)
+    campus.runtime.singleton(LazyGrader).__init__(campus.runtime)
     campus.mark()
     assert [each.score for each in campus.rows(Attempt)] == [0.5]
 
 
-def test_a_dead_workers_claim_lapses(campus, shared_grader, monkeypatch):
-    monkeypatch.setattr(campus.runtime.settings, "marking_lease_seconds", 0.3)
+def test_a_dead_workers_claim_lapses(campus, shared_grader):
     submit(campus, HALF_RIGHT, ALL_RIGHT)
-    assert len(marking._claim(campus.runtime).ids) == 2
+    assert len(marking.QUICK.rows.claim(campus.runtime, timedelta(seconds=0.3), limit=2).rows) == 2
     eventually(lambda: campus.mark() or [each.score for each in campus.rows(Attempt)] == [0.5, 1])
     assert len(campus.rows(Delivery)) == 2
 
 
-def test_an_answer_that_kills_its_worker_goes_to_a_person_and_blocks_no_other(campus, shared_grader, monkeypatch):
-    monkeypatch.setattr(campus.runtime.settings, "marking_lease_seconds", 0)
+def test_an_answer_that_kills_its_worker_goes_to_a_person_and_blocks_no_other(campus, shared_grader):
     submit(campus, "poison")
-    for _ in range(marking.MAX_CLAIMS):
-        assert marking._claim(campus.runtime)  # And the worker is never heard from again.
+    for _ in range(queue.MAX_CLAIMS):
+        assert marking.QUICK.rows.claim(campus.runtime, timedelta())  # And its worker is never heard from again.
     submit(campus, HALF_RIGHT)
     campus.mark()
     assert [(each.state, each.score) for each in campus.rows(Attempt)] == [("unmarkable", None), ("marked", 0.5)]
@@ -91,7 +92,7 @@ def test_a_new_model_changes_no_existing_mark(campus, shared_grader, monkeypatch
     [lenient] = shared_grader.grade(ICE, [ALL_RIGHT])
     monkeypatch.setattr(shared_grader, "version", "next")
     monkeypatch.setattr(type(shared_grader), "grade_many", lambda _, pairs: [lenient for _ in pairs])
-    campus.runtime.singleton(marking.LazyGrader).__init__(campus.runtime)
+    campus.runtime.singleton(LazyGrader).__init__(campus.runtime)
     tab.answer(quiz.questions[1], HALF_RIGHT)
     campus.mark()
     campus.deliver()

@@ -1,19 +1,19 @@
 """Whose work a grading worker takes next, and what becomes of work that kills it."""
 
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 
 import pytest
 from sqlalchemy import insert
 
 import grader
 from lti_tool.authoring import library
-from lti_tool.grading import marking, rpc, runner
-from lti_tool.jobs.scheduling import BATCH_CHARS, MAX_CLAIMS
+from lti_tool.grading import marking, queue, rpc, runner
+from lti_tool.grading.model import LazyGrader
+from lti_tool.grading.queue import MAX_CLAIMS
 from lti_tool.tables.api import ApiJob
 from lti_tool.tables.quizzes import Attempt
 from lti_tool.tables.teaching import BackgroundJob, Draft
-from tests.campus import HALF_RIGHT, ICE, words
+from tests.campus import HALF_RIGHT, ICE, answer_calls, words
 from tests.classroom import Classroom, send_file
 from tests.faults.stand_in import StandIn, result_with
 from tests.services import eventually
@@ -46,7 +46,7 @@ class Recorder(StandIn):
 
 @pytest.fixture
 def model(campus, monkeypatch):
-    monkeypatch.setattr(campus.runtime.singleton(marking.LazyGrader), "_grader", recorder := Recorder())
+    monkeypatch.setattr(campus.runtime.singleton(LazyGrader), "_grader", recorder := Recorder())
     monkeypatch.setattr(runner, "PAUSE_SECONDS", 0)
     return recorder
 
@@ -54,7 +54,6 @@ def model(campus, monkeypatch):
 @pytest.fixture
 def deaths_in(campus, monkeypatch):
     """Runs a job to its end, starting it again after each death, by when its lease has lapsed."""
-    monkeypatch.setattr(runner, "LEASE", timedelta())
     monkeypatch.setattr(campus.runtime.settings, "marking_lease_seconds", 0)
 
     def run(job):
@@ -98,7 +97,7 @@ def test_a_regrade_that_kills_its_worker_is_given_up_and_changes_no_mark(campus,
 def test_a_draft_that_kills_its_worker_is_noted_and_holds_up_no_other(campus, model, deaths_in):
     teacher = Classroom(campus).teacher
     send_file(teacher, "/library", "bank.csv", f"question,model answer\n{FATAL},It is large.\nWhy?,{HALF_RIGHT}\n")
-    assert deaths_in(lambda: library.read_drafts(campus.runtime)) == MAX_CLAIMS
+    assert deaths_in(campus.read_drafts) == MAX_CLAIMS
     assert [bool(draft.rubric.get("derived")) for draft in campus.rows(Draft, unread=False)] == [False, True]
     assert words(teacher.get("/library/drafts")).count(library.UNREADABLE) == 1
 
@@ -109,7 +108,7 @@ def answer_in_new_course(campus, text, backlog=0):
     quiz, activity = campus.add_quiz(course=course)
     reply = campus.open(campus.add_student(course=course), activity).answer(quiz.questions[0], text, script=True)
     [first] = campus.rows(Attempt, text=text)
-    same = {"progress_id": first.progress_id, "version_id": first.version_id}
+    same = {"progress_id": first.progress_id, "version_id": first.version_id, "cost": first.cost}
     with campus.runtime.transaction() as db:
         if backlog:
             db.execute(insert(Attempt), [same | {"number": n + 2, "text": f"{text} {n}"} for n in range(backlog)])
@@ -127,19 +126,21 @@ def test_a_student_waits_for_one_batch_of_another_courses_backlog(campus, model)
     reply = answer_in_new_course(campus, "Lone")
     assert 'data-wait="800"' in reply.json["question"]  # The page expects no more than that either.
     for _ in range(2):
-        marking.mark_waiting(campus.runtime)
-    assert model.answers[campus.runtime.settings.batch_size :] == ["Lone"]
+        queue.step(campus.runtime, marking.QUICK)
+    assert model.answers[-1] == "Lone"
+    assert len(model.answers) <= campus.runtime.settings.batch_size + 1
 
 
 @pytest.mark.usefixtures("no_long_poll")
 def test_courses_take_turns_when_one_answer_fills_a_batch_and_share_one_when_all_fit(campus, model):
     for letter in "abc":
-        answer_in_new_course(campus, letter * (BATCH_CHARS // 2), backlog=1)
+        answer_in_new_course(campus, f"{letter} " * 400, backlog=1)
     campus.mark()
     assert [text[0] for text in model.answers] == list("abcabc")
     for text in ("One", "Two"):
         answer_in_new_course(campus, text)
-    assert [marking.mark_waiting(campus.runtime) for _ in range(2)] == [True, False]
+    assert not queue.step(campus.runtime, marking.QUICK)
+    assert sorted(model.answers[-2:]) == ["One", "Two"]
 
 
 def test_api_callers_take_turns(campus, model, monkeypatch):
@@ -149,8 +150,7 @@ def test_api_callers_take_turns(campus, model, monkeypatch):
         for count, caller in enumerate(["script", "script", "script", "site"], 1):
             pool.submit(rpc.call, campus.runtime, caller, "grade", ICE, caller)
             eventually(lambda count=count: len(campus.rows(ApiJob)) == count)
-        while rpc.mark_batch(campus.runtime):
-            pass
+        answer_calls(campus.runtime)
     assert "site" in model.answers[:2]
 
 
@@ -161,8 +161,9 @@ def test_drafts_wait_for_a_student_and_courses_take_turns_at_them(campus, model)
         rows = "".join(f"Why {number}?,{HALF_RIGHT}\n" for number in range(count))
         send_file(tab, "/library", f"{count}.csv", f"question,model answer\n{rows}")
     room.student().tab.answer(room.question, HALF_RIGHT)
-    assert not library.read_drafts(campus.runtime)
+    assert queue.step(campus.runtime, library.UNREAD)
+    assert not campus.rows(Draft, unread=False)
     campus.mark()
     for _ in range(2):
-        library.read_drafts(campus.runtime)
+        queue.step(campus.runtime, library.UNREAD)
     assert [draft.source for draft in campus.rows(Draft, unread=False)] == ["6.csv", "1.csv"]

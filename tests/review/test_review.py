@@ -7,7 +7,6 @@ from sqlalchemy import delete
 
 from lti_tool.attempts import standing
 from lti_tool.grading import recounts, runner
-from lti_tool.grading.model import LazyGrader
 from lti_tool.tables.audit import AuditEntry
 from lti_tool.tables.courses import Person
 from lti_tool.tables.quizzes import LabelledAnswer
@@ -140,7 +139,7 @@ def test_a_regrade_stands_aside_for_students_and_an_edit_voids_its_preview(room)
     room.do_jobs()
     room.teacher.post(regrade, action="preview")
     student.tab.answer(room.question, WRONG)
-    assert runner.step(runtime, runtime.singleton(LazyGrader).get())
+    assert runner.step(runtime)
     assert [job.done for job in room.campus.rows(BackgroundJob, kind="regrade")] == [0]
     room.campus.mark()
     room.do_jobs()
