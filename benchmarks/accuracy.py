@@ -6,7 +6,6 @@ Prints one JSON line for each row.
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from sklearn.metrics import precision_recall_fscore_support
 from benchmarks import splits
 from grader import Grader, Result, read_table
 from grader.cli import grade_in_order
-from grader.datasets import Dataset, read_split, with_examples
+from grader.datasets import Dataset, read_split
 from grader.evaluation import agreement, errors, measure, person_score, weighted_f1
 from grader.text.words import content_stems, split_words
 
@@ -89,19 +88,6 @@ def word_overlap(_grader: Grader, folder: Path) -> Rows:
         yield f"word overlap, {name}", {key: value and round(value, 4) for key, value in figures.items()}
 
 
-def teacher_marks(grader: Grader, folder: Path) -> Rows:
-    """On questions never trained on: 20 answers to each are set aside as examples, and the rest are scored."""
-    for corpus in ("scientsbank", "beetle"):
-        data = read_split(folder / corpus, "unseen_questions")
-        by_question = [[answer for answer in data.answers if answer.question_id == name] for name in data.questions]
-        shuffled = [[own[n] for n in np.random.default_rng(0).permutation(len(own))] for own in by_question]
-        pool = replace(data, answers=[answer for own in shuffled for answer in own[:20]])
-        rest = replace(data, answers=[answer for own in shuffled for answer in own[20:]])
-        for count in (0, 5, 10, 20):
-            taught = with_examples(rest, pool, count)
-            yield f"{corpus} with {count} marks", measure(taught, marked(grader, taught))
-
-
 def missing_terms(grader: Grader, folder: Path) -> Rows:
     """A chunk of the reference is truly missing if people aligned it with nothing in the answer.
 
@@ -156,7 +142,6 @@ PARTS = {
         unseen_questions,
         unseen_answers,
         word_overlap,
-        teacher_marks,
         missing_terms,
     )
 }

@@ -3,9 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import torch
 
+from grader.inference.precedents import Doubt, Precedents, Support
 from grader.models.calibration import Calibration, expected_credit
 from grader.models.likelihood import Layout
 from grader.models.saca import CONTRADICTED, COVERED, EXTRA_CLAIM, MISSING, NON_DOMAIN, PARTLY
@@ -22,6 +24,7 @@ class Case:
     """Four calibrated probabilities for the points of every rubric in turn."""
     flags: Sequence[float]
     calibration: Calibration
+    precedents: Precedents | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,7 @@ class Decision:
     expected_error: float
     """How far the score may be out."""
     review_reason: ReviewReason | None
+    support: Support
 
     def with_score(self, score: float) -> "Decision":
         """A teacher's own score, which need not be a sum of halves. The point made in part takes up the difference."""
@@ -64,33 +68,56 @@ def decide(cases: Sequence[Case]) -> list[Decision]:
 
 
 def _decide(case: Case, full: float) -> Decision:
-    """full: the probability of full marks. The best-scoring rubric counts."""
-    calibration, flags = case.calibration, case.flags
-    options, first = [], 0
-    for rubric in case.rubrics:
-        own = case.verdicts[first : first + len(rubric.key_points)]
-        statuses = [calibration.status(row) for row in own]
-        score, shares = tally(rubric, statuses)
-        # Among equal scores: a contradiction must be shown; then the rubric that the answer came nearest to.
-        nearness = sum(map(expected_credit, own)) / len(own)
-        options.append(
-            ((score, score < 1 and "contradicted" in statuses, nearness), rubric, first, own, statuses, shares)
-        )
-        first += len(own)
-    (score, _, _), rubric, first, own, statuses, shares = max(options, key=lambda option: option[0])
+    """full: the probability of full marks."""
+    calibration, flags, precedents = case.calibration, case.flags, case.precedents
+    score, rubric, first, own, statuses, shares = _best_rubric(case, case.verdicts)
+    support = precedents.support(score, calibration.few_shot) if precedents else Support()
+    hasty = precedents and support.thin and score > _best_rubric(case, precedents.untaught).score
 
     slope, intercept = calibration.confidence
     log_odds = math.log(full / (1 - full)) * (1 if score == 1 else -1)
     confidence = 1 / (1 + math.exp(-slope * log_odds - intercept))
     error = abs(full - score) if rubric.all_or_nothing else _expected_error(rubric, own, statuses, shares)
-    error += calibration.unsure_reading * (rubric.unsure and score < 1)
+    error += calibration.unsure_reading * (rubric.unsure and score < 1 and not support.borne_out)
+    error = max(0, error + support.error)
+    extra_claim = claims_more(flags, calibration) and Doubt.EXTRA_CLAIM not in support.waived
     reason: ReviewReason | None = None
-    if score == 1 and (flags[EXTRA_CLAIM] > calibration.extra_claim_above or "contradicted" in statuses):
+    if score == 1 and (extra_claim or "contradicted" in statuses):
         reason = "extra_claim"
-    elif error > calibration.review_above:
+    elif error > calibration.review_above or hasty:
         reason = "unsure"
     label = label_for(score, statuses) or _kind_of_zero(own, flags)
-    return Decision(rubric, first, statuses, shares, score, label, confidence, error, reason)
+    return Decision(rubric, first, statuses, shares, score, label, confidence, error, reason, support)
+
+
+def claims_more(flags: Sequence[float], calibration: Calibration) -> bool:
+    return flags[EXTRA_CLAIM] > calibration.extra_claim_above
+
+
+class _Scored(NamedTuple):
+    score: float
+    rubric: Rubric
+    first_point: int
+    verdicts: Sequence[Sequence[float]]
+    statuses: list[Status]
+    shares: list[Share]
+
+    @property
+    def rank(self) -> tuple[float, bool, float]:
+        """Among equal scores: a contradiction must be shown; then the rubric that the answer came nearest to."""
+        nearness = sum(map(expected_credit, self.verdicts)) / len(self.verdicts)
+        return self.score, self.score < 1 and "contradicted" in self.statuses, nearness
+
+
+def _best_rubric(case: Case, verdicts: Sequence[Sequence[float]]) -> _Scored:
+    options, first = [], 0
+    for rubric in case.rubrics:
+        own = verdicts[first : first + len(rubric.key_points)]
+        statuses = [case.calibration.status(row) for row in own]
+        score, shares = tally(rubric, statuses)
+        options.append(_Scored(score, rubric, first, own, statuses, shares))
+        first += len(own)
+    return max(options, key=lambda option: option.rank)
 
 
 def _expected_error(

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any, Self
 
 import torch
 
 from grader.inference.batching import Steps, run_together
-from grader.inference.decision import Case, Decision, decide
+from grader.inference.decision import Case, Decision, claims_more, decide
 from grader.inference.evidence import evidence_spans, key_term_spans, missing_terms
 from grader.inference.features import Reading
 from grader.inference.few_shot import AnswerFeatures, GPCorrection, force_mark, mark_of
+from grader.inference.precedents import Doubt
 from grader.inference.verdicts import CERTAIN, Engine, Judged, PointJudge, settled_logits
 from grader.models.calibration import softmax
 from grader.models.likelihood import Mark
@@ -72,7 +74,14 @@ class Pipeline:
     def example_features(self, text: str) -> Steps[AnswerFeatures | None]:
         """None for text that cannot be judged."""
         reading = self._read(text)
-        return _features((yield from self._judge.judge(reading))) if isinstance(reading, Reading) else None
+        if not isinstance(reading, Reading):
+            return None
+        answer = yield from self._judge.judge(reading)
+        features = _features(answer)
+        yield from self._judge.enforce(answer)
+        disputed = any(verdict.disputed for verdict in answer.verdicts) or self._is_unfamiliar(reading)
+        extra_claim = claims_more(answer.output.flags[0].tolist(), self._calibration)
+        return replace(features, doubts=torch.tensor([disputed, extra_claim]))
 
     def taught(self, question: Question, seen: Mapping[str, AnswerFeatures]) -> Self:
         """The same question with its examples. seen: their features, by text."""
@@ -80,8 +89,8 @@ class Pipeline:
         pipeline._stamp = self._stamp | {"rubric_version": question.version}
         pipeline._marked = self._marked | {self._key(example.text): mark_of(example) for example in question.examples}
         if usable := [example for example in question.examples if example.text in seen]:
-            features, marks = [seen[each.text] for each in usable], list(map(mark_of, usable))
-            pipeline._correction = GPCorrection(self._rubrics, features, marks)
+            features = [seen[each.text] for each in usable]
+            pipeline._correction = GPCorrection(self._rubrics, features, usable, self._calibration.few_shot)
             pipeline.size += sum(part.nbytes for each in features for part in vars(each).values())
         pipeline.size += sum(len(example.text) for example in question.examples) * _BYTES_AN_EXAMPLE_CHARACTER
         return pipeline
@@ -93,8 +102,8 @@ class Pipeline:
             return reading
         answer = yield from self._judge.judge(reading)
         if self._correction:
-            corrected = self._correction.correct(_features(answer)).tolist()
-            for verdict, logits in zip(answer.verdicts, corrected, strict=True):
+            corrected, answer.precedents = self._correction.correct(_features(answer))
+            for verdict, logits in zip(answer.verdicts, corrected.tolist(), strict=True):
                 verdict.amend(logits)
         yield from self._judge.enforce(answer)
         if self._misconceptions and not _is_blank(reading):
@@ -154,7 +163,7 @@ class Pipeline:
         mark = self._marked.get(answer.reading.plain_text)
         if not mark and not _is_blank(answer.reading):
             verdicts = [verdict.probabilities for verdict in answer.verdicts]
-            return Case(self._rubrics, verdicts, answer.output.flags[0].tolist(), self._calibration)
+            return Case(self._rubrics, verdicts, answer.output.flags[0].tolist(), self._calibration, answer.precedents)
         flags = [-CERTAIN] * answer.output.flags.size
         flags[NON_DOMAIN] = not mark or mark.labels == ("non_domain",)
         if mark:
@@ -175,8 +184,12 @@ class Pipeline:
         )
         # Another model answer's points could only raise the score.
         disputed |= decision.score < 1 and any(verdict.disputed for verdict in answer.verdicts)
-        unread = reading.abridged or (decision.score < 1 and is_unfamiliar(reading.words, self._featurizer.speller))
-        return decision.review_reason or ("unsure" if disputed or unread else None)
+        disputed |= decision.score < 1 and self._is_unfamiliar(reading)
+        disputed &= Doubt.DISPUTED not in decision.support.waived
+        return decision.review_reason or ("unsure" if disputed or reading.abridged else None)
+
+    def _is_unfamiliar(self, reading: Reading) -> bool:
+        return is_unfamiliar(reading.words, self._featurizer.speller)
 
     def result(self, typed: Answer, answer: Judged, decision: Decision) -> Result:
         reading = answer.reading
@@ -245,5 +258,7 @@ def _logits(answer: Judged) -> torch.Tensor:
 
 
 def _features(answer: Judged) -> AnswerFeatures:
-    parts = answer.output.summary, answer.output.embedding[0], answer.reading.item.answer.stems
-    return AnswerFeatures(_logits(answer), *map(torch.from_numpy, parts))
+    words, stems = answer.reading.words, answer.reading.item.answer.stems
+    content = stems[[word.is_content for word in words]]
+    parts = answer.output.summary, answer.output.embedding[0], content if len(content) else stems
+    return AnswerFeatures(_logits(answer), *map(torch.from_numpy, parts), torch.tensor(len(words)))

@@ -15,6 +15,7 @@ from scipy.special import expit
 from grader.inference.batching import Steps
 from grader.inference.checks import Checks, Finding, first_mention, holds_exactly, may_reorder
 from grader.inference.features import Featurizer, Lexicon, Reading
+from grader.inference.precedents import Precedents
 from grader.models.calibration import Calibration, expected_credit, softmax
 from grader.models.running import AnswerOutput, Runner
 from grader.models.saca import CONTRADICTED, COVERED, MISSING
@@ -74,6 +75,7 @@ class Judged:
     output: AnswerOutput
     verdicts: list[Verdict]
     misconceptions: list[int] = field(default_factory=list)
+    precedents: Precedents | None = None
 
 
 class Pass:

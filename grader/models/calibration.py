@@ -9,6 +9,31 @@ from grader.schema import Status
 
 
 @dataclass(frozen=True)
+class FewShot:
+    """How far a teacher's examples reach, and how sure they make the grader. `benchmarks.replay` measures them."""
+
+    variance: float = 100.0
+    """Of the correction to a logit, before any example."""
+    judgement_scale: float = 0.5
+    meaning_scale: float = 0.3
+    """Similarity falls by a factor of e with this much cosine distance: in what the classifier saw, and in meaning."""
+    length_scale: float = 2.0
+    """And with this much squared difference in the log of the length."""
+    raises_above: float = 0.3
+    """Credit is raised in full only with an example this similar."""
+    shared_words: tuple[float, float] = (0.15, 0.4)
+    """And only with an example that shares its words: not at all below the first cosine, in full above the second."""
+    agreement: float = 0.25
+    conflict: float = 0.3
+    """Times its similarity, what the nearest example with much the same mark takes from the expected error, and what
+    the nearest with a very different one adds."""
+    waived_above: float = 0.3
+    """A doubt is dropped when an example this similar, which raised it too, has much the same mark."""
+    fair_sample: float = 2.0
+    """A raised score is sure only with an agreeing example as similar as this over the number of examples."""
+
+
+@dataclass(frozen=True)
 class Calibration:
     inverse_temperature: float = 1.0
     bias: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
@@ -29,6 +54,7 @@ class Calibration:
     """The cosine at which one of the answer's words expresses a key term."""
     confidence: tuple[float, float] = (1.0, 0.0)
     """Slope and intercept, on the log-odds of agreeing about full marks."""
+    few_shot: FewShot = FewShot()
 
     def scale(self, logits: Sequence[float]) -> list[float]:
         return [logit * self.inverse_temperature + bias for logit, bias in zip(logits, self.bias, strict=True)]
