@@ -205,7 +205,7 @@ class Question(Record):
             raise ValueError(f"`derived` comes to more than {2 * MAX_RUBRIC_CHARS:,} characters")
         _check_groups(self.key_points, self.groups)
         for example in self.examples:
-            if example.points is not None and len(example.points) != len(self.key_points):
+            if example.points is not None and len(example.points) != len(self.only_points):
                 raise ValueError("an example's `points` must hold one status for each of `key_points`")
         return self
 
@@ -215,6 +215,11 @@ class Question(Record):
         own = [Rubric(key_points=self.key_points, groups=self.groups)] if self.key_points else self.derived
         rules = {name: True for name in ("ordered", "all_or_nothing") if getattr(self, name)}
         return [rubric.model_copy(update=rules) for rubric in own]
+
+    @property
+    def only_points(self) -> list[KeyPoint]:
+        """Those of its one rubric, which an example's `points` judge. Empty if it has several."""
+        return self.key_points or (self.derived[0].key_points if len(self.derived) == 1 else [])
 
     @property
     def version(self) -> str:

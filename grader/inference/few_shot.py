@@ -114,7 +114,10 @@ class GPCorrection:
         self._weights = settings.variance * torch.linalg.solve_triangular(root.mT, white, upper=True)
         fitted = marks.layout.odds(corrected(white).softmax(1)).score.tolist()
         self._scores = np.array(
-            [own if each.score is None else each.score for each, own in zip(examples, fitted, strict=True)]
+            [
+                own if each.score is None or each.points else each.score
+                for each, own in zip(examples, fitted, strict=True)
+            ]
         )
 
     def correct(self, answer: AnswerFeatures) -> tuple[Tensor, Precedents]:

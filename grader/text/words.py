@@ -43,7 +43,9 @@ def stem(word: str, language: str = ENGLISH) -> str:
     if language == ENGLISH:
         return _snowball(word, language)
     word = without_clitics(word.replace("i\u0307", "i"), language)  # Python lowers a Turkish İ to two characters
-    if language == "ar":  # Its stemmer is consistent only on definite nouns. Students leave the dots off a feminine ending
+    if (
+        language == "ar"
+    ):  # Its stemmer is consistent only on definite nouns. Students leave the dots off a feminine ending
         word = "ال" + re.sub("ه$", "ة", word) if len(word) > 2 else word
     return fold(_snowball(word, language), language)
 

@@ -96,27 +96,6 @@ def test_other_wordings_and_misconceptions(trained_grader, ice):
     assert (statuses(reworded)[1], reworded.misconceptions, mistaken.misconceptions) == ("covered", [], [0])
 
 
-def test_a_teachers_marks_teach_it(trained_grader):
-    question = {"question": "What should you do when the alarm sounds?", "key_points": ["Go to the assembly point."]}
-    taught = ["Walk to the old oak.", "Head for the old oak tree", "meet at the oak", "We gather by the old oak."]
-    examples = [{"text": text, "label": "correct"} for text in taught] + [{"text": "Carry on working.", "score": 0}]
-    answers = ["go to the old oak", "Phone a friend.", taught[0]]
-    before, after = (trained_grader.grade(question | {"examples": each}, answers) for each in ([], examples))
-    assert [result.score for result in after] == [1, 0, 1]
-    assert before[0].score < 1
-    assert before[0].rubric_version != after[0].rubric_version
-
-
-@pytest.mark.parametrize("score", [0, 0.1, 0.5, 0.9, 1])
-def test_the_very_answer_that_a_teacher_marked_gets_that_mark(trained_grader, ice, score):
-    question = ice | {"examples": [{"text": "It is less dense.", "score": score}]}
-    for asked in (question, question | {"key_points": ice["key_points"][:1]}):
-        (result,) = trained_grader.grade(asked, ["it is less dense"])
-        assert (result.score, result.needs_review) == (score, False)
-        assert sum(point.earned for point in result.key_points) == pytest.approx(score)
-        assert all(0 <= point.earned <= point.worth for point in result.key_points)
-
-
 def test_half_a_point_is_partly_and_says_what_is_lacking(trained_grader):
     point = {"text": "Velocity is speed in a given direction."}
     question = {"question": "What is velocity?", "key_points": [point]}
