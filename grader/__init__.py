@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from grader.caching import SizedCache
 from grader.errors import InputError, explain, problems
 from grader.files import column_key, decode, read_table
+from grader.languages import is_right_to_left
 from grader.schema import (
     MAX_ANSWER_CHARS,
     MAX_EXAMPLES,
@@ -36,6 +37,7 @@ from grader.schema import (
 )
 from grader.scoring import Share, label_for, tally
 from grader.text.glossary import entries_for
+from grader.text.identification import language_of
 from grader.text.markdown import markdown_parser, plain_question
 from grader.text.markup import cut, find_markup, widened
 from grader.text.normalization import unformatted
@@ -83,7 +85,9 @@ __all__ = [
     "explain",
     "find_markup",
     "find_terms",
+    "is_right_to_left",
     "label_for",
+    "language_of",
     "markdown_parser",
     "parse_tex",
     "plain",

@@ -8,6 +8,7 @@ from sqlalchemy.orm import Session
 
 from lti_tool.database import get_or_create
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link, Visit
 from lti_tool.tables.quizzes import Quiz
@@ -50,5 +51,5 @@ def window_of(quiz: Quiz, visit: Visit | None, extension: Extension | None) -> W
 
 def extend(db: Session, link: Link, person_id: int, until: datetime | None) -> None:
     if until and until <= now():
-        raise Refused("That time has already passed. Choose a later one.")
+        raise Refused(gettext("That time has already passed. Choose a later one."))
     get_or_create(db, Extension, link_id=link.id, person_id=person_id).closes_at = until

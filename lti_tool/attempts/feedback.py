@@ -52,6 +52,8 @@ class PointFeedback:
 
 @dataclass(frozen=True)
 class Feedback:
+    language: str
+    """The question's."""
     answer: list[Piece]
     score: float | None
     unsure: bool
@@ -66,7 +68,7 @@ class Feedback:
 def on_attempt(attempt: Attempt, reveal: Reveal, earlier: Attempt | None = None) -> Feedback:
     """With the key points as staff judged them, if they have."""
     if attempt.final_result is None:
-        return Feedback([Piece(attempt.text)], None, False)
+        return Feedback(grader.language_of(attempt.version.spec), [Piece(attempt.text)], None, False)
     before = (earlier and earlier.final_result) or {}
     lacked = {point["text"] for point in before.get("key_points", []) if point["status"] != "covered"}
     result = grader.Result.model_validate(attempt.final_result)
@@ -77,8 +79,9 @@ def build(
     question: grader.Question, text: str, result: grader.Result, reveal: Reveal, lacked: Collection[str] = ()
 ) -> Feedback:
     """`question` has been read. `lacked` holds the key points that the try before did not cover."""
+    language = grader.language_of(question)
     if reveal == "score" or result.score is None or not result.key_points:
-        return Feedback([Piece(text)], result.score, result.needs_review)
+        return Feedback(language, [Piece(text)], result.score, result.needs_review)
     rubric = question.rubrics[result.reference or 0]
     evidence = [
         (span, point.status)
@@ -100,8 +103,8 @@ def build(
     if result.score < 1 and rubric.all_or_nothing:
         rules.append(gettext("This question earns full marks or none."))
     answer = [Piece(text[slice(*span)], kind) for span, kind in _runs(text, evidence)]
-    points = _points(rubric, result.key_points, reveal, lacked)
-    return Feedback(answer, result.score, result.needs_review, points, model_answer, notes, rules)
+    points = _points(rubric, result.key_points, reveal, lacked, language)
+    return Feedback(language, answer, result.score, result.needs_review, points, model_answer, notes, rules)
 
 
 def with_key_terms(point: grader.PointResult) -> list[Piece]:
@@ -115,17 +118,19 @@ def _is_shown(point: grader.PointResult) -> bool:
 
 
 def _points(
-    rubric: grader.Rubric, results: Sequence[grader.PointResult], reveal: Reveal, lacked: Collection[str]
+    rubric: grader.Rubric, results: Sequence[grader.PointResult], reveal: Reveal, lacked: Collection[str], language: str
 ) -> list[PointFeedback]:
     rows = [(point, result) for point, result in zip(rubric.key_points, results, strict=True) if _is_shown(result)]
     needed = {group.id: group.needed for group in rubric.groups}
     lines: list[PointFeedback] = []
     for name, members in _by_choice(rubric, rows):
-        unsaid = [_clue(point, result, reveal) for point, result in members if name and result.status == "missing"]
+        unsaid = [
+            _clue(point, result, reveal, language) for point, result in members if name and result.status == "missing"
+        ]
         for point, result in members:
             if not name or result.status != "missing":
                 new = result.status == "covered" and result.text in lacked
-                clue = _clue(point, result, reveal)
+                clue = _clue(point, result, reveal, language)
                 lines.append(PointFeedback(len(lines) + 1, result.status, [clue], result.worth, result.earned, new))
         made = sum(result.status in ("covered", "partly") for _, result in members)
         if name and (wanted := min(needed[name] - made, len(unsaid))) > 0:
@@ -147,7 +152,7 @@ def _by_choice(rubric: grader.Rubric, rows: Sequence[_Row]) -> list[tuple[str | 
     return [(key if isinstance(key, str) else None, members) for key, members in gathered.items()]
 
 
-def _clue(point: grader.KeyPoint, result: grader.PointResult, reveal: Reveal) -> Clue:
+def _clue(point: grader.KeyPoint, result: grader.PointResult, reveal: Reveal, language: str) -> Clue:
     text, hint = result.text, "" if result.status == "covered" else point.hint or ""
     if reveal == "counts":
         return Clue([], hint)
@@ -160,13 +165,14 @@ def _clue(point: grader.KeyPoint, result: grader.PointResult, reveal: Reveal) ->
     hidden = lacking if result.status == "partly" and lacking else result.key_terms
     wording = _highlighted(text, hidden, "blank")
     length = len(grader.unformatted(text).text.split())
-    return Clue(wording, hint) if hidden and _is_frame(wording) else Clue([], hint, length)
+    return Clue(wording, hint) if hidden and _is_frame(wording, language) else Clue([], hint, length)
 
 
-def _is_frame(wording: Sequence[Piece]) -> bool:
+def _is_frame(wording: Sequence[Piece], language: str) -> bool:
     """Whether what is left points anywhere. Words in brackets do not count: they tend to restate the blank."""
     left = _BRACKETED.sub(" ", grader.unformatted(" ".join(piece.text for piece in wording)).text)
-    return any(character.isalpha() for stem in grader.content_stems(grader.split_words(left)) for character in stem)
+    stems = grader.content_stems(grader.split_words(left, language))
+    return any(character.isalpha() for stem in stems for character in stem)
 
 
 def _missed_terms(point: grader.PointResult) -> list[str]:

@@ -13,13 +13,13 @@ from typing import Any
 from sqlalchemy import ColumnElement, Executable, and_, bindparam, select, update
 from sqlalchemy.orm import Session, joinedload, lazyload, selectinload
 
-from lti_tool import courses
+from lti_tool import courses, i18n
 from lti_tool.attempts import totals
 from lti_tool.attempts.standing import Standing
 from lti_tool.database import dialect_of, id_of, upsert
 from lti_tool.passback import outbox
 from lti_tool.tables.base import now
-from lti_tool.tables.courses import Link
+from lti_tool.tables.courses import Link, Visit
 from lti_tool.tables.passback import Cell, Delivery
 from lti_tool.tables.quizzes import Attempt, Progress, Question, Quiz
 
@@ -90,8 +90,9 @@ _WHOSE = (
     select(Progress.link_id, Progress.person_id).where(Progress.id.in_(bindparam("work", expanding=True))).distinct()
 ).subquery("whose")
 _SHEETS = (
-    select(_WHOSE.c.person_id, Link, Quiz, Question, Progress, Delivery)
+    select(_WHOSE.c.person_id, Visit.locale, Link, Quiz, Question, Progress, Delivery)
     .join_from(_WHOSE, Link, Link.id == _WHOSE.c.link_id)
+    .outerjoin(Visit, and_(Visit.link_id == Link.id, Visit.person_id == _WHOSE.c.person_id))
     .outerjoin(Quiz, Quiz.id == Link.quiz_id)
     .outerjoin(Question, and_(Question.quiz_id == Quiz.id, ~Question.removed))
     .outerjoin(
@@ -119,16 +120,16 @@ def record(db: Session, work: Sequence[Progress]) -> None:
     ids = {"work": [progress.id for progress in work]}
     cells = db.scalars(_locking_cells(dialect_of(db)), ids).all()
     rows = db.execute(_SHEETS, ids).unique().all()  # Held to the end, since the session forgets what nothing refers to.
-    sheets, latest = defaultdict(list), {}
-    for person_id, link, quiz, question, progress, delivery in rows:
-        latest[link.id, person_id] = delivery
+    sheets, latest, locales = defaultdict(list), {}, {}
+    for person_id, locale, link, quiz, question, progress, delivery in rows:
+        latest[link.id, person_id], locales[link.id, person_id] = delivery, locale or i18n.ENGLISH
         if question:
             sheets[link.id, person_id].append(Standing(quiz, question, progress))
     for progress in work:
         summarise(progress)
     for cell in cells:
         whose = cell.link_id, cell.person_id
-        outbox.record(db, cell, latest[whose], totals.grade_for(sheets[whose]))
+        outbox.record(db, cell, latest[whose], totals.grade_for(sheets[whose]), locales[whose])
 
 
 def summarise(progress: Progress) -> None:

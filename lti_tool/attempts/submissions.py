@@ -7,12 +7,13 @@ from sqlalchemy import delete, update
 from sqlalchemy.orm import Session
 
 from grader import MAX_ANSWER_CHARS
-from lti_tool import staleness
+from lti_tool import i18n, staleness
 from lti_tool.attempts import autosave, ledger
 from lti_tool.attempts.availability import Window
 from lti_tool.attempts.standing import Standing
 from lti_tool.database import execute_rowcount, wake
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.jobs.scheduling import cost_of, job_for
 from lti_tool.tables.base import now, sanitize_text
 from lti_tool.tables.courses import Link
@@ -35,15 +36,18 @@ class PageState:
         staleness.check(
             self.question,
             standing.question_stamp,
-            "This question has changed since you opened it, so that was not sent and used no try. "
-            "Read it again, then send.",
+            gettext(
+                "This question has changed since you opened it, so that was not sent and used no try. "
+                "Read it again, then send."
+            ),
         )
-        staleness.check(
-            self.answers,
-            standing.answers_stamp,
-            "This page was out of date, so that was not sent and used no try. "
-            + ("It now shows the last answer that Keymark has from you." if standing.last else "You can start afresh."),
+        stale = gettext("This page was out of date, so that was not sent and used no try.")
+        advice = (
+            gettext("It now shows the last answer that Keymark has from you.")
+            if standing.last
+            else gettext("You can start afresh.")
         )
+        staleness.check(self.answers, standing.answers_stamp, f"{stale} {advice}")
 
 
 def submit(
@@ -62,20 +66,29 @@ def submit(
     if standing.last and standing.last is standing.repeated_by(text):
         autosave.write(progress, "", edit)
         if seen.answers not in (None, standing.answers_stamp):
-            return standing.last, "Keymark already had that answer, so sending it again did not use another try."
-        return standing.last, "That is the same as your last answer, so it did not use a try."
+            return standing.last, gettext(
+                "Keymark already had that answer, so sending it again did not use another try."
+            )
+        return standing.last, gettext("That is the same as your last answer, so it did not use a try.")
     seen.check(standing)
     text = answer_text(text)
     if standing.marking:
-        raise Refused("Your last answer is still being marked. Wait for its feedback, then send this one.", 409)
+        raise Refused(
+            gettext("Your last answer is still being marked. Wait for its feedback, then send this one."), 409
+        )
     if standing.window.early or standing.window.closed:
         raise Refused(
-            "This quiz is not open, so that answer was not sent. Ask your teacher if you need more time.", 409
+            gettext("This quiz is not open, so that answer was not sent. Ask your teacher if you need more time."), 409
         )
     if standing.finished or sum(each.state == "unmarkable" for each in progress.attempts) >= MAX_UNMARKABLE:
-        raise Refused("This question takes no more answers from you.", 409)
+        raise Refused(gettext("This question takes no more answers from you."), 409)
     if earlier := standing.repeated_by(text):
-        raise Refused(f"That is the same as try {earlier.number}, so it was not sent again and used no try.", 409)
+        raise Refused(
+            gettext(
+                "That is the same as try %(number)s, so it was not sent again and used no try.", number=earlier.number
+            ),
+            409,
+        )
     autosave.write(progress, "", edit)
     version, number = question.current, len(progress.attempts) + 1
     attempt = Attempt(version=version, number=number, text=text, cost=cost_of(version.spec, text), state="pending")
@@ -88,11 +101,14 @@ def submit(
 def answer_text(text: str) -> str:
     text = as_typed(text)
     if not text.strip():
-        raise Refused("Type an answer first. That did not use a try.")
+        raise Refused(gettext("Type an answer first. That did not use a try."))
     if len(text) > MAX_ANSWER_CHARS:
         raise Refused(
-            f"Your answer has {len(text):,} characters and the limit is {MAX_ANSWER_CHARS:,}. "
-            "Shorten it and send it again. That did not use a try."
+            gettext(
+                "Your answer has %(length)s characters and the limit is %(limit)s. "
+                "Shorten it and send it again. That did not use a try.",
+                **_lengths(text, MAX_ANSWER_CHARS),
+            )
         )
     return text
 
@@ -105,8 +121,17 @@ def as_typed(text: str) -> str:
 def comment_text(text: str) -> str:
     text = as_typed(text).strip()
     if len(text) > MAX_COMMENT_CHARS:
-        raise Refused(f"That comment has {len(text):,} characters and the limit is {MAX_COMMENT_CHARS:,}.")
+        raise Refused(
+            gettext(
+                "That comment has %(length)s characters and the limit is %(limit)s.",
+                **_lengths(text, MAX_COMMENT_CHARS),
+            )
+        )
     return text
+
+
+def _lengths(text: str, limit: int) -> dict[str, str]:
+    return {"length": i18n.number(len(text), grouped=True), "limit": i18n.number(limit, grouped=True)}
 
 
 def show_model_answer(
@@ -117,7 +142,7 @@ def show_model_answer(
     if standing.may_ask_for_answer:
         progress.revealed_at = now()
     elif standing.reveal != "answer":
-        raise Refused("The model answer cannot be shown yet.", 409)
+        raise Refused(gettext("The model answer cannot be shown yet."), 409)
 
 
 def note_shown(db: Session, shown: Sequence[Standing]) -> None:
@@ -130,7 +155,7 @@ def ask_for_review(db: Session, link: Link, person_id: int, question: Question, 
     progress, standing = _locked(db, link, person_id, question)
     seen.check(standing)
     if standing.last is None:
-        raise Refused("Answer the question first.", 409)
+        raise Refused(gettext("Answer the question first."), 409)
     if standing.may_ask_for_person:
         standing.last.requested_at, standing.last.request_note = now(), comment_text(note)
         ledger.summarise(progress)
@@ -138,7 +163,7 @@ def ask_for_review(db: Session, link: Link, person_id: int, question: Question, 
 
 def check_score(score: float, question: Question) -> None:
     if not 0 <= score <= 1:
-        raise Refused(f"Give a mark from 0 to {question.marks:g}.")
+        raise Refused(gettext("Give a mark from 0 to %(marks)s.", marks=i18n.number(question.marks)))
 
 
 def override(
@@ -154,15 +179,17 @@ def override(
     if score is not None:
         check_score(score, question)
     elif comment.strip():
-        raise Refused("Give a mark with the comment. To remove your mark, empty both.")
+        raise Refused(gettext("Give a mark with the comment. To remove your mark, empty both."))
     progress, _ = _locked(db, link, person_id, question)
     comment = comment_text(comment)
     if (score, comment) != (progress.override, progress.override_comment):
         staleness.check(
             seen,
             progress.revision,
-            "This mark was changed after you opened the page, so what you typed was not saved. "
-            "Save again to replace it.",
+            gettext(
+                "This mark was changed after you opened the page, so what you typed was not saved. "
+                "Save again to replace it."
+            ),
         )
     progress.override, progress.override_comment = score, comment
     progress.revision += 1
@@ -177,7 +204,7 @@ def override(
 def give_tries(db: Session, link: Link, person_id: int, questions: Sequence[Question], count: int) -> None:
     """This many more than they can use now, even if they have seen the model answer."""
     if not 1 <= count <= MAX_TRIES:
-        raise Refused(f"Give from 1 to {MAX_TRIES} more tries.")
+        raise Refused(gettext("Give from 1 to %(most)s more tries.", most=MAX_TRIES))
     for progress in ledger.locked_for(db, link, person_id, questions):
         standing = Standing(progress.question.quiz, progress.question, progress)
         left = 0 if progress.revealed_at else standing.tries_left

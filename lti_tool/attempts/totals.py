@@ -6,18 +6,20 @@ Whatever changes a counted score calls `ledger.record`, which posts `grade_for` 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from sqlalchemy.orm import Session
 
 from lti_tool.attempts.standing import Standing, standings
+from lti_tool.i18n import N_, gettext, ngettext, number
 from lti_tool.lti.names import MAXIMUM
 from lti_tool.passback import outbox
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link
 from lti_tool.tables.quizzes import Quiz
 
-HELD = "Keymark: there is no total until every answer has been marked."
-WITHDRAWN = "Keymark: the earlier total is withdrawn, and no marked answer counts at present."
+HELD = N_("Keymark: there is no total until every answer has been marked.")
+WITHDRAWN = N_("Keymark: the earlier total is withdrawn, and no marked answer counts at present.")
 
 
 @dataclass(frozen=True)
@@ -45,11 +47,20 @@ def add_up(questions: Sequence[Standing]) -> Total:
     held = waiting - marking
     if not scored or is_held(scored[0].quiz, waiting):
         return Total(earned, possible, marking, held)
-    comment = f"Keymark: {round(earned, 2):g} of {possible:g} {'mark' if possible == 1 else 'marks'}."
-    if waiting:
-        comment += f" {waiting} {'answer is' if waiting == 1 else 'answers are'} still waiting to be marked."
+    comment = partial(_comment, earned, possible, waiting)
     grade = outbox.Grade(min(MAXIMUM * earned / possible, MAXIMUM), comment, _earned_at(scored))
     return Total(earned, possible, marking, held, grade)
+
+
+def _comment(earned: float, possible: float, waiting: int) -> str:
+    values = {"score": number(earned), "marks": number(possible)}
+    total = ngettext(
+        "Keymark: %(score)s of %(marks)s mark.", "Keymark: %(score)s of %(marks)s marks.", possible, **values
+    )
+    rest = ngettext(
+        "%(num)s answer is still waiting to be marked.", "%(num)s answers are still waiting to be marked.", waiting
+    )
+    return f"{total} {rest}" if waiting else total
 
 
 def _earned_at(scored: list[Standing]) -> datetime:
@@ -72,4 +83,6 @@ def total_for(db: Session, link: Link, person_id: int) -> Total:
 def grade_for(questions: Sequence[Standing]) -> outbox.Grade:
     """Where there is no longer a total, this withdraws the one that was sent."""
     total = add_up(questions)
-    return total.grade or outbox.Grade(None, HELD if total.marking or total.held else WITHDRAWN, now())
+    return total.grade or outbox.Grade(
+        None, partial(gettext, HELD if total.marking or total.held else WITHDRAWN), now()
+    )

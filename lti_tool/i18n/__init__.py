@@ -52,11 +52,6 @@ def language() -> str:
     return _cldr(current.get()).language
 
 
-def direction(locale: str) -> str:
-    """Takes any language that a text may be in, with a catalogue or not."""
-    return _cldr(locale).text_direction if localedata.exists(locale) else "ltr"
-
-
 def translate(message: str) -> str:
     return catalogues.translations(language()).gettext(message)
 

@@ -41,7 +41,7 @@ class StoredProof:
 
 
 def open_launch(
-    db: Session, platform: Platform, claims: Claims, hours: float, stored: StoredProof | None
+    db: Session, platform: Platform, claims: Claims, hours: float, stored: StoredProof | None, locale: str
 ) -> OpenedLaunch | None:
     """None for a valid launch by someone with no role in the course."""
     platform.family = claims.product.product_family_code or platform.family
@@ -66,7 +66,7 @@ def open_launch(
         link = _link(db, course, claims, claims.resource_link)
         copies.attach(db, link, claims, person)
         visit = get_or_create(db, Visit, link_id=link.id, person_id=person.id)
-        visit.launched_at = now()
+        visit.launched_at, visit.locale = now(), locale
         visit.opens_at, visit.due_at, visit.closes_at = map(claims.time, ("unlock_at", "due_at", "lock_at"))
 
     token, secret = secrets.token_urlsafe(24), stored.proof if stored else secrets.token_urlsafe(16)
@@ -78,6 +78,7 @@ def open_launch(
         person=person,
         course=course,
         link=link,
+        locale=locale,
         deep_linking=deep_linking.request_from(claims),
         expires_at=now() + timedelta(hours=hours),
     )

@@ -3,7 +3,7 @@
 Every change to a cell or its deliveries is made under the cell's lock.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import urlsplit
@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from sqlalchemy import Executable, Subquery, select, update
 from sqlalchemy.orm import Session
 
-from lti_tool import courses
+from lti_tool import courses, i18n
 from lti_tool.database import execute_rowcount, lock, upsert, wake
 from lti_tool.errors import Refused
 from lti_tool.passback import ownership
@@ -25,8 +25,13 @@ from lti_tool.tables.passback import Cell, Delivery
 class Grade:
     score: float | None
     """Out of 100. None withdraws whatever Keymark has put in the gradebook."""
-    comment: str
+    comment: Callable[[], str]
+    """Words it in the current locale."""
     submitted_at: datetime
+
+    def comment_in(self, locale: str) -> str:
+        with i18n.using(locale):
+            return self.comment()
 
 
 def lock_cells(dialect: str, whose: Subquery) -> Executable:
@@ -43,10 +48,13 @@ def lock_cells(dialect: str, whose: Subquery) -> Executable:
     return locking.returning(Cell).execution_options(populate_existing=True)
 
 
-def record(db: Session, cell: Cell, previous: Delivery | None, grade: Grade) -> None:
-    """Make `grade` the one to send, after the cell's `latest` delivery. It is also the one way to withdraw one."""
+def record(db: Session, cell: Cell, previous: Delivery | None, grade: Grade, locale: str) -> None:
+    """Make `grade` the one to send, after the cell's `latest` delivery. It is also the one way to withdraw one.
+
+    The comment is worded here, once, in the student's `locale`. A grade that differs only in language is not new.
+    """
     score = None if grade.score is None else round(grade.score, 4)
-    if previous and (previous.score, previous.comment) == (score, grade.comment):
+    if previous and (previous.score, previous.comment) == (score, grade.comment_in(previous.locale)):
         return
     _retire(db, previous, "withdrawn" if score is None else "replaced")
     if score is not None or cell.sent_comment or ownership.may_hold_our_score(cell):
@@ -55,7 +63,8 @@ def record(db: Session, cell: Cell, previous: Delivery | None, grade: Grade) -> 
                 cell_id=cell.id,
                 platform_id=cell.link.course.platform_id,
                 score=score,
-                comment=grade.comment,
+                comment=grade.comment_in(locale),
+                locale=locale,
                 submitted_at=grade.submitted_at,
             )
         )

@@ -14,6 +14,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import bindparam, select, update
 from sqlalchemy.orm import Session, joinedload
 
+from lti_tool.i18n import N_, gettext, using
 from lti_tool.lti import quirks
 from lti_tool.lti.http import LmsError, LmsResponse
 from lti_tool.lti.services import AgsResult, ResultLookup, Score, may_read
@@ -26,8 +27,8 @@ from lti_tool.tables.passback import Cell, Delivery, DeliveryTry
 log = logging.getLogger(__name__)
 
 SECOND = timedelta(seconds=1)
-LATE_COMMENT = "This includes an answer sent after the due date, which Canvas had no attempt left to record."
-NOT_CLEARED_COMMENT = "The gradebook would not remove the earlier grade, which no longer stands."
+LATE_COMMENT = N_("This includes an answer sent after the due date, which Canvas had no attempt left to record.")
+NOT_CLEARED_COMMENT = N_("The gradebook would not remove the earlier grade, which no longer stands.")
 
 
 def lease_duration(runtime: Runtime) -> timedelta:
@@ -110,7 +111,7 @@ class ScoreSender:
             if refusal != "attempts" or not (earlier or in_doubt):
                 raise
             unrecorded = earlier is not None  # Otherwise the post in doubt took the last attempt.
-            comment = f"{score.comment} {LATE_COMMENT}" if unrecorded else score.comment
+            comment = self._comment_with(LATE_COMMENT) if unrecorded else score.comment
             stamp = self._post(url, replace(score, new_submission=False, comment=comment))
 
         # An LMS that answers with the whole class is read again only if the post's effect is in doubt.
@@ -179,8 +180,12 @@ class ScoreSender:
         with self._holding() as (_, cell, _):
             standing = cell.sent_score
         if standing is not None:
-            self._post(url, replace(withdrawal, given=standing, comment=f"{withdrawal.comment} {NOT_CLEARED_COMMENT}"))
+            self._post(url, replace(withdrawal, given=standing, comment=self._comment_with(NOT_CLEARED_COMMENT)))
         return "not_cleared"
+
+    def _comment_with(self, message: str) -> str:
+        with using(self._delivery.locale):
+            return f"{self._delivery.comment} {gettext(message)}"
 
     def _finish(self, db: Session, cell: Cell, delivery: Delivery, cause: str) -> None:
         cell.leased_until = now()

@@ -109,6 +109,8 @@ class Visit(Base):
     link_id: Mapped[int] = belongs_to("link", index=False)
     person_id: Mapped[int] = belongs_to("person")
     launched_at: Mapped[datetime] = mapped_column(default=now)
+    locale: Mapped[str] = mapped_column(default="en", server_default="en")
+    """Of their last launch, for the gradebook's comments."""
     opens_at: Mapped[datetime | None]
     due_at: Mapped[datetime | None]
     closes_at: Mapped[datetime | None]
@@ -153,6 +155,7 @@ class Launch(Base):
     course_id: Mapped[int] = belongs_to("course")
     link_id: Mapped[int | None] = belongs_to("link")
     """None while a teacher is choosing content."""
+    locale: Mapped[str] = mapped_column(default="en", server_default="en")
     deep_linking: Mapped[dict[str, Any] | None]
     expires_at: Mapped[datetime] = mapped_column(index=True)
 

@@ -69,6 +69,8 @@ class Delivery(Base):
     score: Mapped[float | None]
     """None withdraws the grade that Keymark sent before."""
     comment: Mapped[str]
+    locale: Mapped[str] = mapped_column(default="en", server_default="en")
+    """The comment's."""
     submitted_at: Mapped[datetime]
     state: Mapped[str] = mapped_column(default="pending")
     cause: Mapped[str] = mapped_column(default="")

@@ -23,18 +23,19 @@ from werkzeug.local import LocalProxy
 
 from lti_tool.authoring import quizzes
 from lti_tool.errors import Refused
+from lti_tool.i18n import N_, for_staff, gettext
 from lti_tool.launch import launches
 from lti_tool.runtime import Runtime
 from lti_tool.tables.audit import AuditEntry
 from lti_tool.tables.courses import Launch, Link
 from lti_tool.tables.quizzes import Question
-from lti_tool.views import binding
+from lti_tool.views import binding, locales
 from lti_tool.views.formats import row_id
 
 View = TypeVar("View", bound=Callable)
 ALL_QUIZZES = "all"
-ELSEWHERE = "This address works only where it was first opened. Open the activity from your course."
-EXPIRED = "This page has been open too long. Open the activity again from your course."
+ELSEWHERE = N_("This address works only where it was first opened. Open the activity from your course.")
+EXPIRED = N_("This page has been open too long. Open the activity again from your course.")
 
 
 def _db() -> Session:
@@ -68,7 +69,7 @@ def public_url() -> str:
 def link() -> Link:
     """The launch's activity, or the other one of its course that staff have chosen."""
     if g.link is None:
-        raise Refused("Add the activity to your course first, then open it from there.", 404)
+        raise Refused(gettext("Add the activity to your course first, then open it from there."), 404)
     return g.link
 
 
@@ -86,7 +87,7 @@ def _choose_activity() -> None:
     if chosen := quiz_id is not None and quizzes.link_showing(db, launch.course_id, quiz_id):
         g.link, asked = chosen, "" if chosen.id == launch.link_id else str(chosen.quiz_id)
     elif asked not in ("", ALL_QUIZZES):
-        raise Refused("This course has no such quiz.", 404)
+        raise Refused(gettext("This course has no such quiz."), 404)
     g.carried = {"quiz": asked or None, "names": "shown" if request.args.get("names") == "shown" else None}
 
 
@@ -137,23 +138,27 @@ def launch_blueprint(name: str, *roles: str, loading: Sequence[ORMOption] = ()) 
     @blueprint.before_request
     def authorise() -> ResponseReturnValue | None:
         found = launches.find(db, g.token, *loading)
+        if found:
+            locales.follow(found.locale if "student" in (found.role, name) else for_staff(found.locale))
         if found is None or not binding.holds(db, found):
             if found and found.storage and request.method == "GET" and not from_script():
-                return render_template("lti/resume.html", storage=found.storage, message=ELSEWHERE), 401
-            raise Refused(ELSEWHERE, 401)
+                return render_template("lti/resume.html", storage=found.storage, message=gettext(ELSEWHERE)), 401
+            raise Refused(gettext(ELSEWHERE), 401)
         view = current_app.view_functions[request.endpoint or ""]
         if found.expired and not getattr(view, "even_when_expired", False):
-            raise Refused(EXPIRED, 401)
+            raise Refused(gettext(EXPIRED), 401)
         if found.role not in roles:
-            raise Refused("This page is for the course's teachers.", 403)
+            raise Refused(gettext("This page is for the course's teachers."), 403)
         if request.method == "POST" and request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin":
-            raise Refused("That form was sent from another site.", 403)
+            raise Refused(gettext("That form was sent from another site."), 403)
         if (
             request.method == "POST"
             and found.role == "student"
             and not runtime.singleton(RateLimiter).allows(found.person_id)
         ):
-            raise Refused("That was too many requests, so this one was not saved. Wait a minute and try again.", 429)
+            raise Refused(
+                gettext("That was too many requests, so this one was not saved. Wait a minute and try again."), 429
+            )
         g.launch, g.link, g.carried = found, found.link, {}
         if can_choose():
             _choose_activity()

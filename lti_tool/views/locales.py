@@ -1,11 +1,13 @@
 """Which locale a request is answered in, and what templates need to follow it."""
 
 import json
+from collections.abc import Callable
 from contextlib import ExitStack
 
 from flask import Flask, g, request
 from markupsafe import Markup
 
+import grader
 from lti_tool import i18n
 from lti_tool.i18n import catalogues
 
@@ -15,7 +17,8 @@ def install(app: Flask) -> None:
     app.jinja_env.policies["ext.i18n.trimmed"] = True
     # With the new style, values are escaped as they are put into a message.
     app.jinja_env.install_gettext_callables(i18n.translate, i18n.translate_plural, newstyle=True)  # type: ignore[attr-defined]
-    app.jinja_env.globals.update(in_locale=in_locale, in_language=in_language, script_messages=script_messages)
+    for each in (in_locale, in_language, in_language_of, for_staff, script_messages):
+        app.add_template_global(each)
     app.before_request(_follow_browser)
     app.teardown_request(_restore)
 
@@ -38,18 +41,27 @@ def _restore(_: BaseException | None) -> None:
 
 def in_locale() -> Markup:
     """The attributes of an element that holds Keymark's own words."""
-    locale = i18n.current.get()
-    return Markup('lang="{}" dir="{}"').format(locale.replace("_", "-"), i18n.direction(locale))
+    direction = "rtl" if grader.is_right_to_left(i18n.language()) else "ltr"
+    return Markup('lang="{}" dir="{}"').format(i18n.current.get().replace("_", "-"), direction)
 
 
-def in_language(language: str | None) -> Markup:
-    """The attributes of an element that holds users' text on a question in this language. None is "not known".
+def in_language(language: str) -> Markup:
+    """The attributes of an element that holds users' text on a question in this language.
 
     Right-to-left text often starts with a Latin term, which would mislead `auto`. Any other question may yet get an
     answer that runs from right to left.
     """
-    right_to_left = language and i18n.direction(language) == "rtl"
-    return Markup('lang="{}" dir="{}"').format(language or "", "rtl" if right_to_left else "auto")
+    return Markup('lang="{}" dir="{}"').format(language, "rtl" if grader.is_right_to_left(language) else "auto")
+
+
+def in_language_of(question: grader.Question) -> Markup:
+    return in_language(grader.language_of(question))
+
+
+def for_staff(caller: Callable[[], str]) -> Markup:
+    """`{% call for_staff() %}` holds staff's part of a preview, which is otherwise in the students' language."""
+    with i18n.using(i18n.for_staff(i18n.current.get())):
+        return Markup("<div {}>{}</div>").format(in_locale(), caller())
 
 
 def script_messages() -> str:

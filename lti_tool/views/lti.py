@@ -77,7 +77,7 @@ def launch() -> ResponseReturnValue:
 
     hours = runtime.settings.launch_hours
     stored = None if cookie else launches.StoredProof(proof, _storage(login))
-    opened = launches.open_launch(db, login.platform, claims, hours, stored)
+    opened = launches.open_launch(db, login.platform, claims, hours, stored, i18n.current.get())
     if opened is None:
         cause = "not_enrolled" if claims.administers_lms else "no_role"
         refusal = LaunchRefused(cause, f"Roles: {', '.join(claims.roles) or 'none'}", login.platform)

@@ -13,6 +13,7 @@ from lti_tool.attempts import autosave, availability, feedback, submissions, tot
 from lti_tool.attempts.standing import Standing, standings
 from lti_tool.errors import Refused
 from lti_tool.grading import marking
+from lti_tool.i18n import gettext
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Launch, Link
@@ -64,7 +65,8 @@ def answer(question_id: int) -> ResponseReturnValue:
     if launch.expired:
         autosave.save(db, link(), launch.person_id, found, _text(), _edit())
         db.commit()
-        raise Refused(f"{EXPIRED} Your answer has not been sent, but it will be there waiting.", 401)
+        kept = gettext("Your answer has not been sent, but it will be there waiting.")
+        raise Refused(f"{gettext(EXPIRED)} {kept}", 401)
     with _refusals_on(found):
         attempt, repeat = submissions.submit(
             db, link(), launch.person_id, found, _text(), _window(found.quiz), _seen(), _edit()
@@ -119,9 +121,9 @@ def _question(question_id: int) -> Question:
     asked = link().quiz
     found = next((each for each in asked.questions if each.id == question_id), None) if asked else None
     if found is None:
-        raise Refused("This question is no longer in the quiz. Reload the page.", 404)
+        raise Refused(gettext("This question is no longer in the quiz. Reload the page."), 404)
     if _window(found.quiz).early:
-        raise Refused("This quiz has not opened yet.", 409)
+        raise Refused(gettext("This quiz has not opened yet."), 409)
     return found
 
 
@@ -153,8 +155,8 @@ def _standings(quiz: Quiz) -> list[Standing]:
 def _page(notice: dict | None = None) -> str:
     found = link().quiz
     if found is None:
-        message = "Your teacher has not finished setting it up. Come back later, or let them know."
-        return render_template("message.html", title="This activity has no questions yet.", message=message)
+        message = gettext("Your teacher has not finished setting it up. Come back later, or let them know.")
+        return render_template("message.html", title=gettext("This activity has no questions yet."), message=message)
     questions = _standings(found)
     submissions.note_shown(db, questions)
     db.commit()

@@ -117,3 +117,10 @@ def test_the_openapi_description_covers_the_routes_and_resolves(server):
         assert db.scalar(select(ApiCall)) is None  # Anyone may read it, so it must not fill the log.
     named = set(re.findall(r"#/components/schemas/(\w+)", json.dumps(described)))
     assert named == described["components"]["schemas"].keys()
+
+
+def test_feedback_is_in_the_locale_asked_for(api, worker):
+    feedback = {locale: api.grade(locale=locale).json["feedback"]["blanks"] for locale in ("pt_br", "xx")}
+    assert all(part in feedback["pt_br"] for part in ('lang="pt-BR"', "Ideias-chave", "0,5 de 1 ponto"))
+    assert feedback["xx"] == api.grade().json["feedback"]["blanks"]
+    assert "0.5 of 1 mark" in feedback["xx"]

@@ -49,7 +49,7 @@ class Cohort:
         with self.campus.runtime.transaction() as db:
             whose = select(literal(self.link_id).label("link_id"), literal(self.people[user.id]).label("person_id"))
             cell = db.scalars(outbox.lock_cells("postgresql", whose.subquery())).one()
-            outbox.record(db, cell, outbox.latest(db, cell), outbox.Grade(score, f"Try {wave}", now()))
+            outbox.record(db, cell, outbox.latest(db, cell), outbox.Grade(score, lambda: f"Try {wave}", now()), "en")
         if user.id not in self.edited:
             self.expected[user.id] = score / 5
 

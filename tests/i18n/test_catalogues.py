@@ -1,5 +1,6 @@
 """The catalogues keep up with the code. `python -m lti_tool.i18n student` brings them up to date."""
 
+import ast
 import re
 from functools import cache
 
@@ -61,6 +62,15 @@ def test_students_templates_have_no_words_outside_gettext():
     found = {path.name: bare_words(path) for path in extraction.sources("student") if path.suffix == ".html"}
     assert "_feedback.html" in found
     assert {name: texts for name, texts in found.items() if texts} == {}
+
+
+def test_no_refusal_that_a_student_can_meet_is_outside_gettext():
+    trees = [ast.parse(path.read_text()) for path in extraction.sources("student") if path.suffix == ".py"]
+    calls = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    messages = [call.args[0] for call in calls if ast.unparse(call.func) == "Refused"]
+    parts = [part for each in messages for part in (each.values if isinstance(each, ast.JoinedStr) else [each])]
+    assert messages
+    assert [part.value for part in parts if isinstance(part, ast.Constant) and part.value.strip()] == []
 
 
 @pytest.mark.parametrize(
