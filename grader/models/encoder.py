@@ -106,9 +106,8 @@ def _heads(projected: Tensor) -> Tensor:
     return projected.unflatten(-1, (3, -1, HEAD_WIDTH)).permute(2, 0, 3, 1, 4)
 
 
-def _bucket_table() -> Tensor:
-    """The row of the relative embeddings for each distance from -_FARTHEST up: exact when near, logarithmic beyond."""
-    distance = torch.arange(-_FARTHEST, _FARTHEST + 1)
+def _bucket(distance: Tensor) -> Tensor:
+    """The row of the relative embeddings for each distance: exact when near, logarithmic beyond."""
     near = _BUCKETS // 2
     far = (torch.log(distance.abs() / near) / math.log((_FARTHEST - 1) / near) * (near - 1)).ceil() + near
     bucket = torch.where(distance.abs() <= near, distance, far * distance.sign()).long()
@@ -128,7 +127,7 @@ class Encoder(nn.Module):
             Layer(base, f"deberta.encoder.layer.{n}", rank if n >= layers.stop - tuned_layers else 0, relative)
             for n in layers
         )
-        self.bucket_table = nn.Buffer(_bucket_table(), persistent=False)
+        self.bucket_table = nn.Buffer(_bucket(torch.arange(-_FARTHEST, _FARTHEST + 1)), persistent=False)
 
     def freeze_lower_half(self) -> None:
         """For adapting a trained model: a third less work, and the rubric reader still finds the states it knows."""
@@ -144,12 +143,13 @@ class Encoder(nn.Module):
                     setattr(module, name, buffer.to(dtype))
 
     def forward(
-        self, embedded: Tensor, positions: Tensor, blocks: Tensor, kv_cache: Tensor
+        self, embedded: Tensor, positions: Tensor, blocks: Tensor, kv_cache: Tensor, by_shape: bool = False
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Returns the tokens' states, their keys and values, and their states after the lower half of the layers.
 
         embedded: (batch, tokens, width). kv_cache: (layers, key value, batch, heads, prefix, head width).
         positions, blocks: (batch, prefix + tokens).
+        by_shape: work through every distance that the shapes allow, and so read no value back from the device.
         """
         prefix, embedded = kv_cache.shape[4], embedded.to(self.layers.get_buffer("0.offsets").dtype)
         kv_cache = kv_cache.to(embedded.dtype)
@@ -158,8 +158,11 @@ class Encoder(nn.Module):
         attention_mask = torch.where(visible, 0.0, -1e4)[:, None].to(embedded.dtype)
         distance = positions[:, prefix:, None] - positions[:, None, :]
         buckets = self.bucket_table[distance.clamp(-_FARTHEST, _FARTHEST) + _FARTHEST]
-        lowest = buckets.min()
-        used = torch.arange(lowest, buckets.max() + 1, device=buckets.device)  # type: ignore[call-overload]
+        if by_shape:
+            lowest, highest = _bucket(torch.tensor([-embedded.shape[1], positions.shape[1]])).tolist()
+        else:
+            lowest, highest = buckets.min(), buckets.max()
+        used = torch.arange(lowest, highest + 1, device=buckets.device)
         buckets = (buckets - lowest)[:, None].expand(-1, self.shape.width // HEAD_WIDTH, -1, -1)
 
         states, kept = self.embedding_norm(embedded), []

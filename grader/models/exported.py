@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,8 +16,9 @@ from onnxruntime.capi import onnxruntime_pybind11_state as ort_errors
 from torch import Tensor, nn
 
 from grader.errors import InputError
-from grader.models.encoder import Encoder, LoRALinear
-from grader.models.quantized import Quantized
+from grader.models.encoder import PADDING, Encoder, LoRALinear
+from grader.models.inputs import Batch, Item
+from grader.models.quantized import Quantized, QuantizedVectors
 
 _INPUTS = {"embedded": {1: "tokens"}, "positions": {1: "keys"}, "blocks": {1: "keys"}, "kv_cache": {4: "prefix"}}
 _OUTPUTS = {"states": {1: "tokens"}, "keys_and_values": {4: "tokens"}, "halfway": {1: "tokens"}}
@@ -43,6 +44,17 @@ class ExportedEncoder(nn.Module):
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         feed = {name: tensor.numpy() for name, tensor in zip(_INPUTS, inputs, strict=True)}
         return tuple(map(torch.from_numpy, self._session.run(None, feed)))
+
+    def states(
+        self, items: Sequence[Item], batch: Batch, embedded: Tensor, prefixes: Sequence[QuantizedVectors]
+    ) -> Tensor:
+        """(answers, tokens, width). Each runs alone, since 8-bit rounding would magnify any trace of the batch."""
+        states = torch.zeros_like(embedded)
+        for row, (item, prefix) in enumerate(zip(items, prefixes, strict=True)):
+            size, real = item.size, batch.blocks[row] != PADDING
+            inputs = embedded[row, :size], batch.positions[row, real], batch.blocks[row, real]
+            states[row, :size] = self(*(each[None] for each in inputs), prefix.restored())[0][0]
+        return states
 
 
 def _open_or_export(path: Path, build: Callable[[], Encoder]) -> onnxruntime.InferenceSession:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Self
 
@@ -13,7 +14,7 @@ from torch import Tensor
 from grader.models.encoder import ANSWER, PADDING
 
 CLS, SEP = 1, 2
-_POINT_TOKENS = 400
+_POINT_TOKENS, _POINTS = 400, 32
 WORD_FEATURES = 4
 """Per word: its weight as key information, whether it is a content word, is in the question, is a number."""
 
@@ -38,7 +39,7 @@ class Item:
     answer: Passage
     points: Sequence[Passage]
 
-    @property
+    @cached_property
     def size(self) -> int:
         return sum(len(passage.tokens) + 2 for passage in [self.answer, *self.points])
 
@@ -46,12 +47,12 @@ class Item:
         """With a long rubric's points shared out, so that cost grows with its length and not with the square."""
         shares, room = list[list[Passage]](), 0
         for point in self.points:
-            if not shares or len(point.tokens) + 2 > room:
+            if not shares or len(point.tokens) + 2 > room or len(shares[-1]) == _POINTS:
                 shares.append([])
                 room = _POINT_TOKENS
             shares[-1].append(point)
             room -= len(point.tokens) + 2
-        return [replace(self, points=share) for share in shares]
+        return [self] if len(shares) == 1 else [replace(self, points=share) for share in shares]
 
 
 def pad(rows: Sequence[Sequence[int] | NDArray[np.integer]], fill: int = 0) -> Tensor:

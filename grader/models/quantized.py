@@ -1,11 +1,11 @@
-"""A linear layer in 8-bit integers, for export to ONNX Runtime.
+"""8-bit integers for a CPU: a linear layer, for export to ONNX Runtime, and the keys and values that are kept.
 
 The encoder's activations have a few huge components, and plain 8-bit rounding drowns the rest in them. So each block
 of inputs is first mixed by a Hadamard rotation, which the weights undo (Ashkboos et al. 2024), and each token is
 given a scale of its own.
 """
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import torch
 from scipy.linalg import hadamard
@@ -14,6 +14,25 @@ from torch import Tensor, nn
 _BLOCK = 64
 _LARGEST_WEIGHT = 90
 """AVX2 adds pairs of products in 16 bits. At 127 they overflow often enough to matter; at 63 rounding costs more."""
+
+
+class QuantizedVectors(NamedTuple):
+    """A quarter of the size. Each vector along the last axis has a scale of its own."""
+
+    integers: Tensor
+    scales: Tensor
+
+    @classmethod
+    def of(cls, vectors: Tensor) -> Self:
+        scales = vectors.abs().amax(-1, keepdim=True) / 127 + 1e-12
+        return cls((vectors / scales).round().to(torch.int8), scales)
+
+    @property
+    def nbytes(self) -> int:
+        return self.integers.nbytes + self.scales.nbytes
+
+    def restored(self) -> Tensor:
+        return self.integers.float().mul_(self.scales)
 
 
 class _IntegerProduct(torch.autograd.Function):

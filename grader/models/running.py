@@ -1,8 +1,12 @@
 """Runs a trained network on a device."""
 
+import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import Generic, TypeVar
 
 import numpy as np
 import torch
@@ -12,15 +16,19 @@ from torch.nn.utils.rnn import pad_sequence
 
 from grader.caching import MEGABYTE, SizedCache
 from grader.errors import InputError
+from grader.models.captured import CapturedEncoder
 from grader.models.encoder import Encoder, LoRALinear
 from grader.models.exported import ExportedEncoder, cores
 from grader.models.folder import Checkpoint
 from grader.models.inputs import Item, collate
+from grader.models.quantized import QuantizedVectors
 from grader.models.saca import Output, SacaKi
 
 AnswerOutput = Output[NDArray[np.float32]]
 """One answer's, without padding."""
-_PREFIXES_KEPT = 384 * MEGABYTE
+Prefix = TypeVar("Prefix", Tensor, QuantizedVectors)
+"""A question's keys and values: (layers, key value, 1, heads, question tokens, head width)."""
+_PREFIXES_KEPT = 512 * MEGABYTE
 
 
 def choose_device(name: str | None = None) -> torch.device:
@@ -69,105 +77,150 @@ def _joined(passes: Sequence[AnswerOutput]) -> AnswerOutput:
     return Output(*map(join, Output._fields, zip(*passes, strict=True)))
 
 
-def _one_a_question(items: Sequence[Item]) -> list[Item]:
-    return list({item.question: item for item in items}.values())
+def _batches(items: Sequence[Item], tokens: int, most: float = math.inf) -> list[list[Item]]:
+    """items: longest first. A batch holds up to `most` of them, and up to `tokens` once it is padded."""
+    batches: list[list[Item]] = []
+    for item in items:
+        if not batches or len(batches[-1]) >= min(most, tokens // batches[-1][0].size):
+            batches.append([])
+        batches[-1].append(item)
+    return batches
 
 
-class Runner:
-    """Runs the torch modules, on answers of like length together: the way for a GPU.
+class Runner(ABC, Generic[Prefix]):
+    """Runs answers of like length together, whatever their questions.
 
-    It keeps to float32, where the batch moves a result only in the sixth decimal place.
+    The head is small, and runs in float64: what its batch then does to a result is lost on rounding to float32.
     """
 
-    chunk = 1024
+    chunk: int
     """How many answers it likes to be given at once."""
 
     def __init__(
-        self, checkpoint: Checkpoint, base: Mapping[str, Tensor], device: torch.device, encoder: nn.Module | None = None
+        self,
+        checkpoint: Checkpoint,
+        base: Mapping[str, Tensor],
+        device: torch.device,
+        encoder: ExportedEncoder | CapturedEncoder,
     ) -> None:
         self.device = device
-        self._batch_tokens = 32_768
-        self._network = SacaKi(checkpoint.config.architecture, base, nn.Identity())
-        self._network.load_state_dict(
+        self._network = network = SacaKi(checkpoint.config.architecture, base, nn.Identity())
+        network.load_state_dict(
             {name: weight for name, weight in checkpoint.weights.items() if not name.startswith("encoder.")}
         )
-        self._network.encoder = encoder or merged_encoder(checkpoint, base)
-        _merged(self._network.to(device))
-        self._prefixes = SizedCache[Tensor](_PREFIXES_KEPT, lambda kv_cache: kv_cache.nbytes)
+        _merged(network)
+        embeddings, network.embeddings = network.embeddings, torch.empty(0)  # too large to widen
+        network.double()
+        network.embeddings, network.encoder = embeddings, encoder
+        network.to(device)
+        self._encode: Callable[..., Tensor] = encoder.states
+        self._prefixes = SizedCache[Prefix](_PREFIXES_KEPT, lambda prefix: prefix.nbytes)
 
     def halfway_states(self, tokens: Sequence[int]) -> Tensor:
         """(tokens, width): a lone text's states after the lower half of the encoder."""
         network = self._network
         embedded = network.embeddings[torch.tensor([tokens], device=self.device)].float()
         positions = torch.arange(len(tokens), device=self.device)[None]
-        return network.encoder(embedded, positions, positions * 0, network.shape.empty_cache(embedded))[2][0].cpu()
+        return (
+            network.encoder(embedded, positions, positions * 0, network.shape.empty_cache(embedded))[2][0].float().cpu()
+        )
 
     def run(self, items: Sequence[Item]) -> list[AnswerOutput]:
         """One output for each item. They may answer different questions."""
         passes = [item.passes() for item in items]
-        outputs = iter(self._run_all([each for own in passes for each in own]))
-        return [_joined([next(outputs) for _ in own]) for own in passes]
+        longest_first = sorted(chain(*passes), key=lambda item: -item.size)
+        outputs = dict(zip(map(id, longest_first), self._run_all(longest_first), strict=True))
+        return [_joined([outputs[id(each)] for each in own]) for own in passes]
 
-    def _run_all(self, items: Sequence[Item]) -> list[AnswerOutput]:
-        waiting = sorted(range(len(items)), key=lambda index: -items[index].size)
-        outputs: dict[int, AnswerOutput] = {}
-        while waiting:
-            batch = waiting[: max(1, self._batch_tokens // items[waiting[0]].size)]
-            try:
-                outputs.update(zip(batch, self._run([items[index] for index in batch]), strict=True))
-                del waiting[: len(batch)]
-            except torch.OutOfMemoryError:
-                if len(batch) == 1:
-                    raise
-                self._batch_tokens = len(batch) * items[batch[0]].size // 2
-        return [outputs[index] for index in range(len(items))]
+    @abstractmethod
+    def _run_all(self, items: Sequence[Item]) -> list[AnswerOutput]: ...
 
-    def _prefix(self, item: Item) -> Tensor:
-        """(layers, key value, 1, heads, question tokens, head width)"""
-        kv_cache = self._prefixes.get(item.question)
-        if kv_cache is None:
-            kv_cache = self._prefixes.put(item.question, self._network.encode_prefix(collate([item]).to(self.device)))
-        return kv_cache
+    @abstractmethod
+    def _as_kept(self, kv_cache: Tensor) -> Prefix: ...
 
-    def _run(self, items: Sequence[Item]) -> Iterator[AnswerOutput]:
-        prefixes = [self._prefix(item) for item in _one_a_question(items)]
-        kv_cache = pad_sequence([each[:, :, 0].movedim(3, 0) for each in prefixes]).permute(2, 3, 1, 4, 0, 5)
-        whole = Output(*(part.cpu().numpy() for part in self._network(collate(items).to(self.device), kv_cache)))
-        first = 0
+    def _prefix(self, item: Item) -> Prefix:
+        prefix = self._prefixes.get(item.question)
+        if prefix is None:
+            kv_cache = self._network.encode_prefix(collate([item]).to(self.device))
+            prefix = self._prefixes.put(item.question, self._as_kept(kv_cache))
+        return prefix
+
+    def _run(self, items: Sequence[Item]) -> list[AnswerOutput]:
+        batch = collate(items).to(self.device)
+        embedded = self._network.embeddings[batch.tokens].float()
+        states = self._encode(items, batch, embedded, list(map(self._prefix, items)))
+        judged = self._network.judge(batch, embedded.double(), states.double())
+        whole, outputs, first = Output(*(part.float().cpu().numpy() for part in judged)), [], 0
         for row, item in enumerate(items):
             points, words = slice(first, first + len(item.points)), len(item.answer.stems)
-            first = points.stop
-            yield Output(
-                whole.verdicts[points],
-                whole.evidence[points, :words],
-                whole.flags[row : row + 1],
-                whole.alignment[points, :, :words],
-                whole.similarity[points],
-                whole.key_share[points],
-                whole.summary[points],
-                whole.embedding[row : row + 1],
+            first, longest = points.stop, max(len(point.stems) for point in item.points)
+            outputs.append(
+                Output(
+                    whole.verdicts[points],
+                    whole.evidence[points, :words],
+                    whole.flags[row : row + 1],
+                    whole.alignment[points, :longest, :words],
+                    whole.similarity[points, :longest],
+                    whole.key_share[points],
+                    whole.summary[points],
+                    whole.embedding[row : row + 1],
+                )
             )
+        return outputs
 
 
-class CpuRunner(Runner):
-    """Runs each answer alone, so that not even rounding can make a result depend on its batch; several side by side."""
+class CpuRunner(Runner[QuantizedVectors]):
+    """Small batches, side by side."""
 
     chunk = 32
+    _BATCH_TOKENS = 384
 
     def __init__(self, checkpoint: Checkpoint, base: Mapping[str, Tensor]) -> None:
-        super().__init__(
-            checkpoint,
-            base,
-            torch.device("cpu"),
-            ExportedEncoder(checkpoint.weights_version, lambda: merged_encoder(checkpoint, base)),
-        )
+        encoder = ExportedEncoder(checkpoint.weights_version, lambda: merged_encoder(checkpoint, base))
+        super().__init__(checkpoint, base, torch.device("cpu"), encoder)
         self._pool = ThreadPoolExecutor(cores(), "marking")
         torch.set_num_threads(1)  # torch's share is small, and its idle threads would spin against the encoder's
 
     def _run_all(self, items: Sequence[Item]) -> list[AnswerOutput]:
-        list(self._pool.map(self._prefix, _one_a_question(items)))  # or each thread would read the same question
-        return list(self._pool.map(lambda item: next(self._run([item])), items))
+        # The questions first, or several threads would read the same one.
+        list(self._pool.map(self._prefix, {item.question: item for item in items}.values()))
+        batches = _batches(items, self._BATCH_TOKENS, len(items) / (2 * cores()))
+        return list(chain(*self._pool.map(self._run, batches)))
+
+    def _as_kept(self, kv_cache: Tensor) -> QuantizedVectors:
+        return QuantizedVectors.of(kv_cache)
+
+
+class GpuRunner(Runner[Tensor]):
+    """Large batches, one after another."""
+
+    chunk = 1024
+
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        base: Mapping[str, Tensor],
+        device: torch.device,
+        dtype: torch.dtype = torch.float16,
+    ) -> None:
+        super().__init__(checkpoint, base, device, CapturedEncoder(merged_encoder(checkpoint, base).to(dtype)))
+        self._batch_tokens = 16_384
+
+    def _run_all(self, items: Sequence[Item]) -> list[AnswerOutput]:
+        outputs: list[AnswerOutput] = []
+        while len(outputs) < len(items):
+            batch = _batches(items[len(outputs) :], self._batch_tokens)[0]
+            try:
+                outputs += self._run(batch)
+            except torch.OutOfMemoryError:
+                if len(batch) == 1:
+                    raise
+                self._batch_tokens = len(batch) * batch[0].size // 2
+        return outputs
+
+    def _as_kept(self, kv_cache: Tensor) -> Tensor:
+        return kv_cache
 
 
 def runner_on(device: torch.device, checkpoint: Checkpoint, base: Mapping[str, Tensor]) -> Runner:
-    return CpuRunner(checkpoint, base) if device.type == "cpu" else Runner(checkpoint, base, device)
+    return CpuRunner(checkpoint, base) if device.type == "cpu" else GpuRunner(checkpoint, base, device)

@@ -92,11 +92,12 @@ class SacaKi(nn.Module):
             0
         ]
         with torch.autocast(states.device.type, enabled=False):
-            return self._judge(batch, embedded, states.float())
+            return self.judge(batch, embedded, states.float())
 
-    def _judge(self, batch: Batch, embedded: Tensor, states: Tensor) -> Output[Tensor]:
+    def judge(self, batch: Batch, embedded: Tensor, states: Tensor) -> Output[Tensor]:
+        """The head: all that comes after the encoder."""
         count, token_words = len(batch.stems), batch.token_words.flatten()
-        features = batch.features * self.architecture.key_information
+        features = batch.features.to(states.dtype) * self.architecture.key_information
         words = self.embed(torch.cat([mean_by(states.flatten(0, 1), token_words, count), features], 1))
         parents = self.structure(words, batch.sentences) if self.structure else torch.zeros_like(words)
         words = self.encode(torch.cat([words, parents], 1))
