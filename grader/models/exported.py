@@ -78,6 +78,7 @@ def _open(path: Path) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = cores()
     # Spinning threads make a lone answer a little quicker, and a queue of them a fifth slower.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_mem_pattern = False  # It would set memory aside for each length of input.
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 
 

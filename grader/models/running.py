@@ -133,7 +133,8 @@ class Runner(ABC, Generic[Prefix]):
         return [_joined([outputs[id(each)] for each in own]) for own in passes]
 
     @abstractmethod
-    def _run_all(self, items: Sequence[Item]) -> list[AnswerOutput]: ...
+    def _run_all(self, items: Sequence[Item]) -> list[AnswerOutput]:
+        """items: longest first."""
 
     @abstractmethod
     def _as_kept(self, kv_cache: Tensor) -> Prefix: ...
@@ -184,8 +185,10 @@ class CpuRunner(Runner[QuantizedVectors]):
     def _run_all(self, items: Sequence[Item]) -> list[AnswerOutput]:
         # The questions first, or several threads would read the same one.
         list(self._pool.map(self._prefix, {item.question: item for item in items}.values()))
-        batches = _batches(items, self._BATCH_TOKENS, len(items) / (2 * cores()))
-        return list(chain(*self._pool.map(self._run, batches)))
+        # A long pass keeps every core busy by itself, and takes hundreds of megabytes.
+        long = [self._run([item])[0] for item in items if item.size > self._BATCH_TOKENS]
+        batches = _batches(items[len(long) :], self._BATCH_TOKENS, len(items) / (2 * cores()))
+        return [*long, *chain(*self._pool.map(self._run, batches))]
 
     def _as_kept(self, kv_cache: Tensor) -> QuantizedVectors:
         return QuantizedVectors.of(kv_cache)
