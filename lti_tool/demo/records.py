@@ -39,7 +39,8 @@ class User(BaseModel):
     id: str
     name: str
     is_admin: bool = False
-    locale: str = "en"
+    locale: str | None = None
+    """With none, Keymark follows the browser."""
 
 
 class Course(BaseModel):

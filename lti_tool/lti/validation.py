@@ -36,9 +36,8 @@ def validate(login: Login, id_token: str, key_sets: KeySets) -> Claims:
 def locale_named(id_token: str) -> str:
     """Read before validation, so that a refusal is in the visitor's language too. It decides nothing else."""
     try:
-        return str(jwt.decode(id_token, options={"verify_signature": False})[CLAIM + "launch_presentation"]["locale"])[
-            :35
-        ]
+        claims = jwt.decode(id_token, options={"verify_signature": False})
+        return str(claims[CLAIM + "launch_presentation"]["locale"] or "")[:35]
     except (jwt.PyJWTError, KeyError, TypeError):
         return ""
 
