@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from statistics import fmean
 
@@ -47,7 +47,7 @@ class Scores:
     of_students: list[float]
     """Each over the quizzes in which they have a score."""
     quiz_means: dict[int, float]
-    """By quiz id."""
+    """By link id."""
     waiting: int
     """Students with an answer that is held, or is still being marked."""
 
@@ -138,21 +138,19 @@ def gains(db: Session, scope: Scope) -> dict[int, Gain]:
 
 
 def scores(db: Session, scope: Scope) -> Scores:
-    possible = defaultdict[int, float](float)
-    for question in scope.questions(db):
-        possible[question.quiz_id] += question.marks
+    possible = {part.key: part.marks for part in replace(scope, whole_course=True).parts(db)}
     unscored = func.count().filter(Progress.waiting & Progress.score.is_(None))
-    whose = Progress.person_id, Question.quiz_id
+    whose = Progress.link_id, Progress.person_id
     query = select(*whose, func.sum(Progress.score * Question.marks), unscored).join(Progress.question)
     by_student, by_quiz, waiting = defaultdict(list), defaultdict(list), set()
-    for person_id, quiz_id, earned, waits in db.execute(query.where(*scope.work).group_by(*whose)):
+    for link_id, person_id, earned, waits in db.execute(query.where(*scope.work).group_by(*whose)):
         if waits:
             waiting.add(person_id)
         elif earned is not None:
-            by_student[person_id].append((earned, possible[quiz_id]))
-            by_quiz[quiz_id].append(earned / possible[quiz_id])
+            by_student[person_id].append((earned, possible[link_id]))
+            by_quiz[link_id].append(earned / possible[link_id])
     shares = [sum(earned for earned, _ in each) / sum(out_of for _, out_of in each) for each in by_student.values()]
-    return Scores(shares, {quiz_id: fmean(each) for quiz_id, each in by_quiz.items()}, len(waiting))
+    return Scores(shares, {link_id: fmean(each) for link_id, each in by_quiz.items()}, len(waiting))
 
 
 def histogram(shares: Iterable[float]) -> list[int]:

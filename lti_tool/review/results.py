@@ -43,9 +43,11 @@ def students(db: Session, scope: Scope, show: str = "", search: str = "") -> Sel
     """`show` may be "unanswered" (no question) or "unfinished" (not every one). Those who left are not chased."""
     query = select(Person).where(Person.id.in_(scope.students), matches(search, *person_columns()))
     if show in ("unanswered", "unfinished"):
-        done = select(Progress.person_id).where(*scope.work, Progress.answers > 0).group_by(Progress.person_id)
-        done = done.having(func.count() >= (1 if show == "unanswered" else len(scope.questions(db))))
-        query = query.where(Person.id.not_in(done), Person.id.in_(scope.students.where(Membership.active)))
+        answered = select(Progress.id).where(Progress.person_id == Person.id, *scope.work, Progress.answers > 0)
+        enough = 1 if show == "unanswered" else len(scope.questions(db))
+        query = query.where(
+            ~answered.offset(enough - 1).exists(), Person.id.in_(scope.students.where(Membership.active))
+        )
     return query
 
 

@@ -8,7 +8,7 @@ from typing import Self
 from sqlalchemy import ColumnElement, Select, func, select, tuple_
 from sqlalchemy.orm import InstrumentedAttribute, Session, lazyload
 
-from lti_tool.tables.courses import Link, Membership, Person
+from lti_tool.tables.courses import Link, Person
 from lti_tool.tables.quizzes import Progress, Question, Quiz
 
 
@@ -41,20 +41,28 @@ class Scope:
     """Their ids, from `Membership`."""
     whole_course: bool = False
     question_id: int | None = None
+    person_ids: Sequence[int] | None = None
 
     def of_question(self, question: Question) -> Self:
         return replace(self, question_id=question.id)
 
     def of_students(self, people: Sequence[Person]) -> Self:
-        return replace(self, students=self.students.where(Membership.person_id.in_([each.id for each in people])))
+        return replace(self, person_ids=[each.id for each in people])
 
     @property
     def work(self) -> list[ColumnElement[bool]]:
-        """Picks its rows of `Progress`. A link that once showed another quiz still has work on that, which is not."""
+        """Picks its rows of `Progress`. A link that once showed another quiz still has work on that, which is left out.
+
+        Adding 0 keeps a column's indexes out of the plan. SQLite would otherwise look up every pair of a question and
+        a student, which takes several times as long as reading through a link's rows.
+        """
         asked = select(Link.id, Question.id).join(Question, Question.quiz_id == Link.quiz_id).where(*self._asked)
         return [
-            tuple_(Progress.link_id, Progress.question_id).in_(asked.correlate(None)),
-            Progress.person_id.in_(self.students),
+            Progress.link_id.in_([each.link.id for each in self.activities]),
+            *([] if self.question_id is None else [Progress.question_id == self.question_id]),
+            *([] if self.person_ids is None else [Progress.person_id.in_(self.person_ids)]),
+            tuple_(Progress.link_id + 0, Progress.question_id + 0).in_(asked.correlate(None)),
+            (Progress.person_id + 0).in_(self.students),
         ]
 
     @property

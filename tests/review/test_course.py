@@ -110,6 +110,7 @@ def test_one_table_adds_up_the_quizzes_and_holds_what_an_assessed_one_holds(week
     ]
     assert f"{BONDS} Made Week 1, Q1 Missed Week 2, Q2" in words(term)
     assert DENSE not in words(term)
+    assert BONDS not in words(follow(tab, page, "Bo"))  # Missed in the first week, and made in the exam.
 
     report = follow(tab, page, "Class")
     assert "50% mean score in the quizzes taken, leaving out a quiz for 1 student" in words(report)

@@ -130,7 +130,7 @@ def _term(person: Person) -> str:
         parts=parts,
         line=results.lines(db, scope, parts, [person])[0],
         means=insights.scores(db, scope).quiz_means,
-        missed=[asked for asked in points if any(point.still_lacked for point in asked)],
+        missed=[asked for asked in points if asked[-1].still_lacked],
     )
 
 
