@@ -12,6 +12,7 @@ from lti_tool.demo.records import Tool
 from lti_tool.lti import deep_linking
 from lti_tool.tables.courses import Link
 from lti_tool.tables.platforms import Platform
+from lti_tool.tables.quizzes import Quiz
 
 ICE = Question(
     question="Why does ice float on water?",
@@ -60,23 +61,32 @@ QUIZ = QuizDraft(
         QuestionDraft(marks=2, rubric=DISSOLVING),
     ],
 )
+REVISION = QuizDraft(title="Revision", questions=QUIZ.questions[:2])
 
 
 def add_sample_course(lms: Lms, tool: Tool, db: Session, platform: Platform) -> None:
-    """Leaves the LMS and the tool as they would be had the teacher added the quiz and a class answered it."""
+    """Leaves the LMS and the tool as they would be had the teacher added the quizzes and a class answered them."""
     course = lms.add_course("Introduction to Science", "SCI 101")
     lms.add_user("Demo Student", course)
     lms.add_user("Demo Peer", course)
-    lms.add_user("Demo Teacher", course, "Instructor")
+    teacher = lms.add_user("Demo Teacher", course, "Instructor")
     lms.add_user("Demo Admin", admin=True)
     known = courses.course_for(db, platform, course.id, course.title)
-    quiz = quizzes.create(db, known, QUIZ)
-    request: dict = {"accept_presentation_document_targets": []}
-    item = deep_linking.item(request, tool.launch_url, quiz.title, quiz.content_id, "activity")
-    activity = lms.add_activity(course, tool, item)
-    link = Link(course=known, lms_id=activity.id, title=quiz.title, content_id=quiz.content_id, quiz_id=quiz.id)
-    link.line_item_url = lms.line_item_url(course.id, lms.column_of(activity))
     known.deployment, known.scopes = tool.deployment_id, tool.scopes
-    db.add(link)
-    db.flush()
-    simulated.add_class(lms, course, db, link, quiz)
+
+    def place(draft: QuizDraft, grading: str) -> tuple[Link, Quiz]:
+        quiz = quizzes.create(db, known, draft)
+        request: dict = {"accept_presentation_document_targets": []}
+        item = deep_linking.item(request, tool.launch_url, quiz.title, quiz.content_id, grading)
+        activity = lms.add_activity(course, tool, item)
+        link = Link(course=known, lms_id=activity.id, title=quiz.title, content_id=quiz.content_id, quiz_id=quiz.id)
+        column = lms.column_of(activity)
+        link.grading, link.line_item_url = grading, lms.line_item_url(course.id, column) if column else ""
+        db.add(link)
+        db.flush()
+        return link, quiz
+
+    people, (link, quiz) = simulated.enrol(lms, course, db, known, teacher), place(QUIZ, "activity")
+    simulated.add_answers(db, link, quiz, people)
+    simulated.add_marked_answers(db, quiz)
+    simulated.add_answers(db, *place(REVISION, "none"), people[: len(people) // 2], revising=True)

@@ -1,5 +1,6 @@
 """The demo's simulated class. The answers were written for the demo, and the real grader marks them as it starts."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from itertools import chain
 from random import Random
@@ -13,7 +14,7 @@ from lti_tool.demo import records
 from lti_tool.demo.lms import Lms
 from lti_tool.grading import bench
 from lti_tool.tables.base import now
-from lti_tool.tables.courses import Link, Visit
+from lti_tool.tables.courses import Course, Link, Person, Visit
 from lti_tool.tables.quizzes import Attempt, LabelledAnswer, Progress, Quiz
 
 STUDENTS = 24
@@ -75,17 +76,29 @@ REQUESTS = {
 }
 
 
-def add_class(lms: Lms, course: records.Course, db: Session, link: Link, quiz: Quiz) -> None:
-    random, unasked = Random(7), dict(REQUESTS)
+def enrol(lms: Lms, course: records.Course, db: Session, known: Course, tutor: records.User) -> list[Person]:
+    """Returns those who take part. They are in two groups, of which `tutor` has the first."""
+    course.groups, present = {"1": [tutor.id], "2": []}, []
     for number in range(1, STUDENTS + 1):
-        user = lms.add_user(f"{NAME} {number:02}", course)
-        person = courses.person_for(db, link.course.platform, user.id, user.name)
-        courses.membership_for(db, link.course, person).role = "student"
-        if number > STUDENTS - ABSENT:
-            continue
+        user, group = lms.add_user(f"{NAME} {number:02}", course), "1" if number % 2 else "2"
+        course.groups[group].append(user.id)
+        person = courses.person_for(db, known.platform, user.id, user.name)
+        membership = courses.membership_for(db, known, person)
+        membership.role = "student"
+        if number <= STUDENTS - ABSENT:
+            membership.launched_at = now()
+            courses.set_groups(db, membership, {group})
+            present.append(person)
+    return present
+
+
+def add_answers(db: Session, link: Link, quiz: Quiz, people: Sequence[Person], revising: bool = False) -> None:
+    """The quiz starts with the same questions as `ANSWERS`. Those who revise start better, and ask for nobody."""
+    random, unasked = Random(7), {} if revising else dict(REQUESTS)
+    for number, person in enumerate(people, 1):
         db.add(Visit(link_id=link.id, person_id=person.id))
-        for question, levels in zip(quiz.questions, ANSWERS, strict=True):
-            first = random.choice([0, 0, 0, 1, 1, 2])
+        for question, levels in zip(quiz.questions, ANSWERS, strict=False):
+            first = random.choice([0, 1, 1, 2, 2, 2] if revising else [0, 0, 0, 1, 1, 2])
             texts = [random.choice(level) for level in levels[first : first + random.choice([1, 2, 2, 3])]]
             progress = Progress(link_id=link.id, person_id=person.id, question=question)
             for place, text in enumerate(texts, 1):
@@ -98,6 +111,9 @@ def add_class(lms: Lms, course: records.Course, db: Session, link: Link, quiz: Q
             db.flush()
             ledger.summarise(progress)
     wake(db, "mark")
+
+
+def add_marked_answers(db: Session, quiz: Quiz) -> None:
     # Their marks are model-labelled, so they fill the Test page but teach the grader nothing.
     ice, marks = quiz.questions[0], zip(chain(*ANSWERS[0]), ICE_MARKS, strict=True)
     db.add_all(LabelledAnswer(question_id=ice.id, text=text, score=mark, taught=False) for text, mark in marks)

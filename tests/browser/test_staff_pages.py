@@ -411,6 +411,48 @@ def test_seeing_the_class_and_helping_one_student(campus, visit):
     expect(page.get_by_text("Not answered.")).to_be_visible()
 
 
+def test_a_tutor_works_across_the_course(campus, visit):
+    first, second = (Classroom(campus, title=title) for title in ("Week 1", "Week 2, on water and its odd properties"))
+    ada, bo = first.student(HALF_RIGHT, name="Ada").ask(), first.student(WRONG, name="Bo").ask()
+    campus.course.groups = {"7": [campus.teacher.id, ada.user.id]}
+    ada.move_to(second).answer(HALF_RIGHT).ask()
+    page = visit(campus.teacher, first.activity)
+    press(page, "Keep to my groups")
+    page.locator(".switcher summary").click()
+    accessible(page, "choosing-a-quiz")
+    go(page, "All quizzes")
+    expect(page.get_by_role("rowheader")).to_have_text(["Ada"])
+    accessible(page, "course-results")
+    go(page, "Ada")
+    expect(page.get_by_role("heading", name="Progress over the term")).to_be_visible()
+    accessible(page, "term")
+    go(page, "Class")
+    accessible(page, "course-class")
+
+    go(page, "Review (2)")
+    keys(page, "cName the bonds.\n")
+    expect(page.get_by_role("heading", name=second.quiz.title)).to_be_visible()
+    keys(page, "a")
+    expect(page.locator("output")).to_have_text("1")
+    page.keyboard.press("r")
+    page.keyboard.press("ArrowDown")
+    expect(page.get_by_label("Comment for the student")).to_have_value("Name the bonds.")
+    accessible(page, "course-review")
+    page.keyboard.press("Escape")
+    keys(page, "\n")
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    assert [each.attempts[0].staff_comment for each in (ada, bo)] == ["Name the bonds.", ""]
+
+    go(page, "Questions")
+    page.get_by_role("searchbox").fill("odd ice")
+    press(page, "Search")
+    page.get_by_label(ICE.question).check()
+    accessible(page, "bank")
+    press(page, "Add copies to the quiz")
+    expect(page.get_by_label("Title")).to_have_value("Week 1")
+    expect(page.get_by_label("Question", exact=True)).to_have_count(2)
+
+
 def test_the_remaining_pages_are_accessible(campus, visit):
     room = Classroom(campus)
     student = room.student(ALL_RIGHT)
