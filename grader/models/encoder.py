@@ -147,6 +147,7 @@ class Encoder(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         """Returns the tokens' states, their keys and values, and their states after the lower half of the layers.
 
+        Only a text with no prefix can become one, so for any other the keys and values are left empty.
         embedded: (batch, tokens, width). kv_cache: (layers, key value, batch, heads, prefix, head width).
         positions, blocks: (batch, prefix + tokens).
         by_shape: work through every distance that the shapes allow, and so read no value back from the device.
@@ -166,9 +167,10 @@ class Encoder(nn.Module):
         buckets = (buckets - lowest)[:, None].expand(-1, self.shape.width // HEAD_WIDTH, -1, -1)
 
         states, kept = self.embedding_norm(embedded), []
+        kept_tokens = embedded.shape[1] * (prefix == 0)  # as arithmetic, since the export cannot branch
         for layer, cached in zip(self.layers, kv_cache.unbind(), strict=True):
             states, keys_and_values = layer(states, cached, used, buckets, attention_mask)
-            kept.append(keys_and_values)
+            kept.append(keys_and_values[:, :, :, :kept_tokens])
             if len(kept) == self.shape.layers // 2:
                 halfway = states
         return states, torch.stack(kept), halfway

@@ -21,7 +21,7 @@ from grader.models.inputs import Batch, Item
 from grader.models.quantized import Quantized, QuantizedVectors
 
 _INPUTS = {"embedded": {1: "tokens"}, "positions": {1: "keys"}, "blocks": {1: "keys"}, "kv_cache": {4: "prefix"}}
-_OUTPUTS = {"states": {1: "tokens"}, "keys_and_values": {4: "tokens"}, "halfway": {1: "tokens"}}
+_OUTPUTS = {"states": {1: "tokens"}, "keys_and_values": {4: "kept"}, "halfway": {1: "tokens"}}
 _MISSING_OR_DAMAGED = (
     ort_errors.NoSuchFile,
     ort_errors.InvalidProtobuf,

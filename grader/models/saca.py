@@ -21,6 +21,8 @@ COVERED, PARTLY, MISSING, CONTRADICTED = range(4)
 """The verdicts."""
 NON_DOMAIN, EXTRA_CLAIM = range(2)
 _GATED = (1.0, 0.5, 0.0, 0.0)
+_COMPARED_AT_ONCE = 4096
+"""Words. A long answer is compared with each of many points, which all at once takes hundreds of megabytes."""
 EMBEDDINGS = "deberta.embeddings.word_embeddings.weight"
 
 
@@ -164,7 +166,9 @@ class SacaKi(nn.Module):
         )
 
     def _compare(self, words: Tensor, aligned: Tensor, matches: Tensor) -> Tensor:
-        return self.compare(torch.cat([words, aligned, words - aligned, words * aligned, matches], -1))
+        step = max(1, _COMPARED_AT_ONCE // words.shape[1])
+        parts = zip(words.split(step), aligned.split(step), matches.split(step), strict=True)
+        return torch.cat([self.compare(torch.cat([a, b, a - b, a * b, match], -1)) for a, b, match in parts])
 
     def _flags(self, batch: Batch, states: Tensor, words: Tensor, joined: Tensor, evidence: Tensor) -> Tensor:
         """Judges the answer as a whole, with an eye on the words that bear on no key point."""

@@ -1,6 +1,6 @@
 """Compares the quantities in an answer with those in the key points."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from grader.languages import ENGLISH
@@ -41,23 +41,35 @@ class Figures:
     def read(self, text: str) -> tuple[list[Rewording], list[Comparison]]:
         """The answer's right quantities as the key points write them, and a comparison for each point."""
         stated = quantity_readings(text, self._language) if self._any else []
-        rewordings = [found for readings in stated if (found := self._rewording(readings))]
-        every = [each for readings in stated for each in readings]
+        # An answer may repeat one value a thousand times.
+        distinct = {_value(readings): readings for readings in stated}
+        matches = {value: self._match(readings) for value, readings in distinct.items()}
+        rewordings = [_rewording(readings[0], *match) for readings in stated if (match := matches[_value(readings)])]
+        every = [each for readings in distinct.values() for each in readings]
         strays = [
             readings[0]
-            for readings in stated
+            for readings in distinct.values()
             if not any(each.equals(other) for each in readings for other in self._expected)
         ]
         return rewordings, [_compare(asked, every, strays) for asked in self._asked]
 
-    def _rewording(self, readings: Sequence[Quantity]) -> Rewording | None:
+    def _match(self, readings: Sequence[Quantity]) -> tuple[Quantity, str] | None:
+        """The first quantity of a key point that one of the readings equals, and that point's text."""
         for text, quantities in zip(self._texts, self._wanted, strict=True):
             for stated in readings:
                 for wanted in filter(stated.equals, quantities):
-                    if None in (stated.unit, wanted.unit) and "percent" not in (stated.unit, wanted.unit):
-                        return Rewording(stated.start, stated.number_end, text[wanted.start : wanted.number_end])
-                    return Rewording(stated.start, stated.end, text[wanted.start : wanted.end])
+                    return wanted, text
         return None
+
+
+def _value(readings: Sequence[Quantity]) -> Hashable:
+    return tuple((each.number, each.step, each.unit, each.in_digits) for each in readings)
+
+
+def _rewording(stated: Quantity, wanted: Quantity, text: str) -> Rewording:
+    if None in (stated.unit, wanted.unit) and "percent" not in (stated.unit, wanted.unit):
+        return Rewording(stated.start, stated.number_end, text[wanted.start : wanted.number_end])
+    return Rewording(stated.start, stated.end, text[wanted.start : wanted.end])
 
 
 def _wanted(text: str, tolerance: float | None, language: str) -> list[Quantity]:
