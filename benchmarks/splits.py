@@ -1,7 +1,9 @@
 """The development and test parts of the corpora that have no official split, and the word-overlap baseline."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from grader import content_stems, split_words
 from grader.datasets import Dataset, read_split
@@ -18,6 +20,19 @@ def khan(data: Path, test: bool) -> Dataset:
     """The even-numbered questions are the test part."""
     whole = read_split(data / "khan", "answers")
     return replace(whole, answers=[each for each in whole.answers if (int(each.question_id[1:]) % 2 == 0) == test])
+
+
+def other_language(data: Path, name: str, part: Literal["train", "development", "test"]) -> Dataset:
+    """Of `german` and `indonesian`, the even-numbered questions are the test part. Of `portuguese`, all are."""
+    whole = read_split(data / name, "answers")
+
+    def part_of(question: str) -> str:
+        number = int(re.findall(r"\d+", question)[-1])
+        if name == "portuguese" or number % 2 == 0:
+            return "test"
+        return "development" if number in (3, 7) else "train"
+
+    return replace(whole, answers=[each for each in whole.answers if part_of(each.question_id) == part])
 
 
 def suites(data: Path) -> dict[str, Dataset]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from grader.caching import SizedCache
 from grader.errors import InputError, explain, problems
 from grader.files import column_key, decode, read_table
-from grader.languages import is_right_to_left
+from grader.languages import ENGLISH, LANGUAGES, is_right_to_left, language_name
 from grader.schema import (
     MAX_ANSWER_CHARS,
     MAX_EXAMPLES,
@@ -37,7 +37,7 @@ from grader.schema import (
 )
 from grader.scoring import Share, label_for, tally
 from grader.text.glossary import entries_for
-from grader.text.identification import language_of
+from grader.text.identification import language_of, marking_language
 from grader.text.markdown import markdown_parser, plain_question
 from grader.text.markup import cut, find_markup, widened
 from grader.text.normalization import unformatted
@@ -50,6 +50,8 @@ if TYPE_CHECKING:
     from grader.marking import Grader
 
 __all__ = [
+    "ENGLISH",
+    "LANGUAGES",
     "MATHS",
     "MAX_ANSWER_CHARS",
     "MAX_EXAMPLES",
@@ -87,8 +89,10 @@ __all__ = [
     "find_terms",
     "is_right_to_left",
     "label_for",
+    "language_name",
     "language_of",
     "markdown_parser",
+    "marking_language",
     "parse_tex",
     "plain",
     "plain_question",

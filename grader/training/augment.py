@@ -6,10 +6,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
+from grader.languages import ENGLISH
 from grader.models.likelihood import Mark, Verdicts
 from grader.models.saca import CONTRADICTED, COVERED, MISSING, PARTLY
 from grader.schema import MAX_ANSWER_CHARS, KeyPoint, Label, Question, Rubric, Status
 from grader.scoring import tally
+from grader.text.identification import marking_language
+from grader.text.wordlists import conjunction
 from grader.text.words import content_stems, split_words
 from grader.training.corpus import Corpus, Sample
 from grader.training.written import HEDGED
@@ -57,7 +60,7 @@ def _by_answer(samples: list[Sample], negatives: list[str], most: int, random: R
     if question.references:
         reference = random.choice(question.references).text
         yield Sample(question, reference, Mark(labels=("correct",)))
-        if heap := _heap([reference], random):
+        if heap := _heap([reference], marking_language(question), random):
             yield Sample(question, heap, Mark(labels=_SHORT_OF_FULL))
     if negatives and random.random() < 0.5:
         yield Sample(question, negatives[0], Mark(labels=("irrelevant",)))
@@ -166,9 +169,9 @@ def _generated(question: Question, samples: list[Sample], negatives: list[str], 
         return Sample(question, text, Mark([(MISSING,)] * count), "", kind, [[]] * count, False)
 
     listed = question.groups or any(sample.kind == "list" for sample in samples)
-    if random.random() < 0.6 and not listed and (heap := _heap(texts, random)):
+    if random.random() < 0.6 and not listed and (heap := _heap(texts, marking_language(question), random)):
         yield empty(heap, "word_list")
-    if random.random() < 0.4 and (frames := _hollow(texts, question.question, random)):
+    if random.random() < 0.4 and (frames := _hollow(texts, question, random)):
         yield empty(frames, "hollow")
     if random.random() < 0.2:
         yield empty(question.question, "echo")
@@ -183,7 +186,9 @@ def _assembled(question: Question, samples: list[Sample], random: Random) -> Sam
     count = len(question.key_points)
     verdicts: list[Verdicts] = [(MISSING,)] * count
     text, evidence = "", [list[tuple[int, int]]() for _ in range(count)]
-    order = random.sample(range(count), count)
+    order, language = random.sample(range(count), count), marking_language(question)
+    both_of, either = conjunction(language), conjunction(language, "or")
+    hedges = _HEDGES if language == ENGLISH else [f"{{}}{gap} {either} {{}}" for gap in ("", ",", ".")]
     for point in order:
         right = [question.key_points[point].text.rstrip("."), *_phrases(samples, point, COVERED)]
         wrong = _phrases(samples, point, CONTRADICTED)
@@ -197,16 +202,17 @@ def _assembled(question: Question, samples: list[Sample], random: Random) -> Sam
         else:
             sides = random.sample([random.choice(right), random.choice(wrong)], 2)
             both = random.random() < 0.3
-            phrase = ("{}. {}" if both else random.choice(_HEDGES)).format(*sides).rstrip(".")
+            phrase = ("{}. {}" if both else random.choice(hedges)).format(*sides).rstrip(".")
             verdicts[point] = (CONTRADICTED, MISSING) if both else HEDGED
         evidence[point].append((len(text), len(text) + len(phrase)))
-        text += phrase + random.choice([". ", ". ", ", and ", "; ", "\n", ", "])
-    return Sample(question, text.removesuffix(" and ").rstrip(",; \n"), Mark(verdicts), "", "assembled", evidence, None)
+        text += phrase + random.choice([". ", ". ", f", {both_of} ", "; ", "\n", ", "])
+    text = text.removesuffix(f" {both_of} ").rstrip(",; \n")
+    return Sample(question, text, Mark(verdicts), "", "assembled", evidence, None)
 
 
-def _heap(texts: Sequence[str], random: Random) -> str | None:
+def _heap(texts: Sequence[str], language: str, random: Random) -> str | None:
     """The key words in no order. None where so few words would still make the point."""
-    groups = [[word.text for word in split_words(text) if word.is_content] for text in texts]
+    groups = [[word.text for word in split_words(text, language) if word.is_content] for text in texts]
     if min(map(len, groups)) < 3:
         return None
     words = list(dict.fromkeys(word.lower() for group in groups for word in group))
@@ -217,11 +223,13 @@ def _heap(texts: Sequence[str], random: Random) -> str | None:
     )
 
 
-def _hollow(texts: Sequence[str], question: str, random: Random) -> str | None:
+def _hollow(texts: Sequence[str], question: Question, random: Random) -> str | None:
     """The key points with all but one of the words that they add to the question left out, or blanked."""
-    given, blank, frames = content_stems(split_words(question)), random.choice(["", "", "___", "..."]), []
+    language = marking_language(question)
+    given = content_stems(split_words(question.question, language))
+    blank, frames = random.choice(["", "", "___", "..."]), []
     for text in texts:
-        words = split_words(text)
+        words = split_words(text, language)
         new = [word for word in words if word.is_content and word.stem not in given]
         gone = random.sample(new, len(new) - (len(new) > 3))
         if gone and len(words) - len(gone) > 1:

@@ -49,7 +49,7 @@ class Corpus:
         questions = {sample.question.id: sample.question for sample in self.samples}
         for name, question in questions.items():
             if question.references:
-                bare = Question(question=question.question, references=question.references, derived=question.derived)
+                bare = question.model_copy(update={"key_points": [], "groups": [], "examples": []})
                 questions[name] = question.model_copy(update={"derived": read(bare).derived})
         return replace(
             self, samples=[replace(sample, question=questions[sample.question.id]) for sample in self.samples]
