@@ -11,6 +11,7 @@ from lti_tool.tables.courses import Launch, Link
 from lti_tool.tables.quizzes import Attempt, Progress, Question
 
 MAX_OFFERED = 20
+MARKS_READ = 500
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,7 @@ def _on_questions(db: Session, questions: Sequence[Question]) -> dict[int, list[
 
 
 def _by_staff(db: Session, course_id: int, staff_id: int) -> Sequence[str]:
-    """One person's, from any quiz of the course, the last used first."""
+    """From one person's latest marks in any quiz of the course, the last used first."""
     query = select(Attempt.staff_comment).join(Progress).join(Link, Link.id == Progress.link_id)
     query = query.where(Attempt.staff_id == staff_id, Attempt.staff_comment != "", Link.course_id == course_id)
-    query = query.group_by(Attempt.staff_comment).order_by(func.max(Attempt.checked_at).desc())
-    return db.scalars(query.limit(MAX_OFFERED)).all()
+    return list(dict.fromkeys(db.scalars(query.order_by(Attempt.checked_at.desc()).limit(MARKS_READ))))[:MAX_OFFERED]

@@ -83,9 +83,9 @@ def key_points(db: Session, scope: Scope) -> list[list[PointStats]]:
     """
     questions = scope.questions(db)
     current = quizzes.current_versions(db, [question.id for question in questions])
-    columns = Progress.question_id, Progress.first_verdicts, Progress.last_verdicts
+    columns = Progress.link_id, Progress.question_id, Progress.first_verdicts, Progress.last_verdicts
     verdicts = defaultdict(list)
-    for question_id, *row in db.execute(select(*columns, func.count()).where(*scope.work).group_by(*columns)):
+    for _, question_id, *row in db.execute(select(*columns, func.count()).where(*scope.work).group_by(*columns)):
         verdicts[question_id].append(row)
     askings = defaultdict(list)
     for question in questions:
