@@ -94,7 +94,9 @@ class Featurizer:
         self.question = normalize(plain_question(question.question)).text
         models = [normalize(reference.text).text for reference in question.references]
         asked, texts = split_words(self.question, language), [normalize(point.text) for point in points]
-        point_words = [some_words(text.text, language) for text in texts]
+        self._glossary = Glossary(question.glossary, language)
+        self._translations = self._glossary.translations(self.question, [text.text for text in texts])
+        point_words = [self._statement_words(text.text) for text in texts]
         self.given = content_stems(asked)
         context = self._tokenizer.encode(_join(asked, self.question)[0], add_special_tokens=False).ids
         self._context = (CLS, *context[-_QUESTION_TOKENS:], SEP)
@@ -110,13 +112,15 @@ class Featurizer:
             key = key_information(text.text, words, scores, point.key_terms, formulae)
             passage = self._passage(text.text, words, key.weights)
             self.statements.append(Statement(point, text, words, key, formulae, passage))
-        self._glossary = Glossary(question.glossary, language)
-        self._translations = self._glossary.translations(self.question, [text.text for text in texts])
         listed = [word for term in self._translations for word in term.words]
         self.speller = Speller([*asked, *vocabulary, *listed], language)
         self._families = WordFamilies([] if language == ENGLISH else asked + stated, language)
         self._figures = Figures(points, self.question, models, language)
         self._meaningful = {word.text for word in stated if word.is_content}
+
+    def _statement_words(self, text: str) -> list[Word]:
+        words = some_words(text, self.language)
+        return reworded(words, self._glossary.rewordings(text, words, self._translations))
 
     def normalize(self, typed: str) -> Normalized:
         return normalize_answer(typed, self._meaningful)

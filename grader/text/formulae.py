@@ -14,7 +14,7 @@ _FUNCTIONS = rf"log|ln|lg|sin|cos|tan|exp|sqrt|pi|(?i:(?<![a-z])(?:{'|'.join(_GR
 _FRACTION = re.compile(r"(?<![\w.^/])(\d{1,9})\s?/\s?([1-9]\d{0,8})(?![\d.^])")
 _SYMBOL = re.compile(rf"{_FUNCTIONS}|\d+(?:\.\d+)?|\S")
 _CHUNK = re.compile(r"[^\s,;:\"'`]+")
-_MATHEMATICAL = re.compile(rf"(?:{_FUNCTIONS}|[^\W\d_]{{1,3}}+(?![^\W\d_])|[\d.]++|[-+*/^=<>≤≥×÷·√!()])++")
+_MATHEMATICAL = re.compile(rf"(?:{_FUNCTIONS}|n(?=log)|[^\W\d_]{{1,3}}+(?![^\W\d_])|[\d.]++|[-+*/^=<>≤≥×÷·√!()])++")
 _OPERATION = re.compile(r"[+*/^=<>≤≥×÷·√]|\s-\s|(?<!\w)[^\W\d_]\(|[^\W\d_]-\d|\d-[^\W\d_](?!\w)")
 _SPELLINGS = {"π": "pi", "√": "sqrt", "÷": "/", "lg": "log"} | _GREEK
 _DEEPEST = 4

@@ -59,7 +59,8 @@ def _is_form_of(given: Word, listed: Word) -> bool:
     word, wanted = given.text, listed.text
     capitals_count = len(wanted) <= 2 or (wanted.isupper() and zipf(wanted.lower()) >= _COMMON_WORD)
     if capitals_count and not (wanted.islower() and is_ordinary(wanted)):
-        return wanted in _singulars(word)
+        hasty = wanted.isupper() and len(wanted) == 2 and zipf(wanted.lower()) < _COMMON_WORD and word == wanted.lower()
+        return hasty or wanted in _singulars(word)
     return american(wanted.lower()) in _folded(word) or american(word.lower()) in _folded(wanted)
 
 
@@ -91,20 +92,21 @@ class Glossary:
         return [place for place, entry in enumerate(self._entries) if not used.isdisjoint(entry)]
 
     def translations(self, question: str, statements: Iterable[str]) -> dict[_Term, str]:
-        """What each term is to be read as, when answers are compared with these statements.
+        """What each term is read as, in these statements and in answers: its entry's first in the statements.
 
-        A term that the question gives never stands for one that it withholds: it may be asking what ATP stands for.
+        A term that the question gives is kept apart from those that it withholds: it may ask what ATP stands for.
         """
-        asked, stated = self._terms_in([question]), self._terms_in(statements)
-        meanings = defaultdict(list)
+        asked, stated = self._terms_in([question]), dict[_Term, str]()
+        for text in statements:
+            for term, start, end in self._find(text, split_words(text, self._language)):
+                stated.setdefault(term, text[start:end])
+        synonyms = defaultdict[_Term, set[_Term]](set)
         for entry in self._entries:
             for term in entry:
-                meanings[term] += [
-                    other.text
-                    for other in entry
-                    if other in stated and (other == term or other in asked or term not in asked)
-                ]
-        return {term: "/".join(dict.fromkeys(texts)) for term, texts in meanings.items() if {*texts} - {term.text}}
+                synonyms[term].update(asked.intersection(entry) if term in asked else entry)
+        ranked = sorted(stated, key=asked.__contains__)
+        firsts = {term: next((each for each in ranked if each in same), term) for term, same in synonyms.items()}
+        return {term: stated[first] for term, first in firsts.items() if first != term}
 
     def rewordings(self, text: str, words: Sequence[Word], translations: dict[_Term, str]) -> list[Rewording]:
         found = self._find(text, words) if translations else ()

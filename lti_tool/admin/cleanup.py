@@ -6,6 +6,7 @@ from datetime import timedelta
 from sqlalchemy import delete, func, select
 
 from lti_tool.admin import privacy
+from lti_tool.authoring import pictures
 from lti_tool.runtime import Runtime
 from lti_tool.tables.admin import AdminSession
 from lti_tool.tables.base import now
@@ -34,5 +35,6 @@ def clean_up(runtime: Runtime) -> None:
             db.execute(delete(table).where(table.expires_at < now()))
         db.execute(delete(Launch).where(Launch.expires_at < now() - EXPIRED_LAUNCH_LIFE))
         db.execute(delete(Refusal).where(Refusal.id <= (db.scalar(select(func.max(Refusal.id))) or 0) - REFUSALS_KEPT))
-        if runtime.settings.retention_days and privacy.expire(db, runtime.settings.retention_days):
+        retention_days = runtime.settings.retention_days
+        if (retention_days and privacy.expire(db, retention_days)) or pictures.delete_unused(db):
             schedule.next = 0  # The next sweep goes on, which leaves the database to students in between.

@@ -31,6 +31,8 @@ class Clue:
     hint: str = ""
     hidden_words: int = 0
     """Its length, given in place of a wording that would be all blanks."""
+    is_formula: bool = False
+    """It is nothing else, so its length in words would mislead."""
 
 
 @dataclass(frozen=True)
@@ -164,8 +166,9 @@ def _clue(point: grader.KeyPoint, result: grader.PointResult, reveal: Reveal, la
     lacking = [span for span in result.key_terms if grader.term_at(text, span) in result.missing_terms]
     hidden = lacking if result.status == "partly" and lacking else result.key_terms
     wording = _highlighted(text, hidden, "blank")
-    length = len(grader.unformatted(text).text.split())
-    return Clue(wording, hint) if hidden and _is_frame(wording, language) else Clue([], hint, length)
+    if hidden and _is_frame(wording, language):
+        return Clue(wording, hint)
+    return Clue([], hint, len(grader.unformatted(text).text.split()), bool(grader.MATHS.fullmatch(text.rstrip("."))))
 
 
 def _is_frame(wording: Sequence[Piece], language: str) -> bool:

@@ -133,9 +133,9 @@ class Standing:
 
     @property
     def first_reveal(self) -> bool:
-        """Whether showing this now would be their first sight of a Practice question's model answer."""
+        """Whether showing this now would be their first sight of a Practice question's model answer or explanation."""
         unseen = self.progress is not None and self.progress.revealed_at is None
-        return unseen and self.quiz.mode == "practice" and self.reveal == "answer"
+        return unseen and self.quiz.mode == "practice" and (self.reveal == "answer" or bool(self.explanation))
 
     @property
     def cut_short(self) -> bool:
@@ -152,6 +152,12 @@ class Standing:
         """For where there is no marked answer to show it with. Empty while it is hidden."""
         rubric = self.question.current.spec
         return [each.text for each in rubric.references[:1] or rubric.key_points] if self.reveal == "answer" else []
+
+    @property
+    def explanation(self) -> str:
+        """Empty while it is hidden. A teacher who never shows the key points may still explain afterwards."""
+        shown = self.released if self.quiz.mode == "assessed" else self.finished
+        return self.question.current.spec.explanation if shown else ""
 
     @property
     def question_stamp(self) -> str:

@@ -52,7 +52,7 @@ def checked(content: bytes) -> ImageFile:
             raise Refused(f"An animation must be a GIF of up to 1 MB and {MAX_SIDE:,} pixels a side.")
         return ImageFile(_as_webp(image), "image/webp", pixels)
     except Image.DecompressionBombError:
-        raise Refused(f"That picture has more than {MAX_MEGAPIXELS} million pixels. Scale it down.", 413) from None
+        raise Refused(f"That picture has more than {MAX_MEGAPIXELS} million pixels. Scale it down.") from None
     except _UNREADABLE:
         raise Refused("That file is not a whole PNG, JPEG, GIF or WebP picture. Save it as one of those.") from None
 
@@ -66,6 +66,11 @@ def _as_webp(image: Image.Image) -> bytes:
     ImageOps.exif_transpose(image, in_place=True)
     image.save(saved := io.BytesIO(), "WEBP", quality=88, method=2, icc_profile=profile)
     return saved.getvalue()
+
+
+def reference(description: str, address: str) -> str:
+    escaped = re.sub(r"[\[\]\\]", r"\\\g<0>", " ".join(description.split()))
+    return f"![{escaped}]({address})"
 
 
 def references(rubric: Mapping[str, Any]) -> Iterator[re.Match[str]]:

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
-from lti_tool.authoring import bank
-from lti_tool.authoring.importers import Item, read_item
+from lti_tool.authoring import bank, images, pictures
+from lti_tool.authoring.importers import Bank, Item, read_item
+from lti_tool.authoring.importers.attachments import packed
 from lti_tool.database import execute_rowcount, lock, wake
 from lti_tool.errors import Refused
 from lti_tool.grading.queue import Workload
@@ -31,15 +32,20 @@ def drafts(db: Session, course_id: int, ids: Sequence[int] | None = None) -> lis
     return list(db.scalars(query if ids is None else query.where(Draft.id.in_(ids))))
 
 
-def add_drafts(db: Session, course: Course, source: str, items: Sequence[Item]) -> int:
+def add_drafts(db: Session, course: Course, source: str, bank: Bank) -> int:
     """Those that are not drafts already, and how many they were. One that a quiz of the course asks gets a note."""
     lock(db, course)
     known = db.scalars(select(Draft.digest).filter_by(course_id=course.id)).all()
-    new = {item.digest: item for item in items}
+    new = {item.digest: item for item in bank.items}
     for digest in known:
         new.pop(digest, None)
     if len(known) + len(new) > MAX_DRAFTS:
         raise Refused(f"A course holds up to {MAX_DRAFTS:,} drafts, so nothing was imported. Discard some first.")
+    pictures.store(
+        db,
+        course,
+        (bank.pictures[each] for item in new.values() for each in images.digests(item.rubric) if each in bank.pictures),
+    )
     in_use = select(Question, Quiz.title).join(Quiz).where(Quiz.course_id == course.id, ~Question.removed)
     asked_in = {question.current.spec.question: title for question, title in db.execute(in_use)}
     for digest, item in new.items():
@@ -84,11 +90,12 @@ def questions_of(db: Session, launch: Launch, ids: Sequence[int]) -> list[Questi
     return found
 
 
-def export(quiz: Quiz) -> str:
+def export(db: Session, quiz: Quiz) -> str:
     """JSON Lines that import again and that `keymark grade` reads. Marked answers are students' words, so stay out."""
-    records = (
+    records = [
         {"id": f"q{number}", "marks": question.marks}
         | question.current.spec.model_dump(mode="json", exclude_defaults=True, exclude={"id"})
         for number, question in enumerate(quiz.questions, 1)
-    )
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+    ]
+    files = pictures.files(db, quiz.course_id, {digest for record in records for digest in images.digests(record)})
+    return "".join(json.dumps(packed(record, files), ensure_ascii=False) + "\n" for record in records)

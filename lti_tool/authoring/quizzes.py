@@ -10,6 +10,8 @@ from sqlalchemy.orm import Session
 import grader
 from lti_tool import staleness
 from lti_tool.attempts.submissions import MAX_TRIES
+from lti_tool.authoring import glossaries, pictures
+from lti_tool.authoring.glossaries import Entries
 from lti_tool.database import lock
 from lti_tool.errors import Refused
 from lti_tool.grading import checks, examples, readings, recounts
@@ -104,7 +106,12 @@ def update(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
 
 
 def copy(db: Session, source: Quiz, course: Course) -> Quiz:
-    """The questions, examples and settings, with no attempts and no dates. Called for each new link to `source`."""
+    """The questions, examples and settings, with no attempts and no dates. Called for each new link to `source`.
+
+    A course with no glossary gets the whole of the source's, and any other gets the entries that the questions use.
+    """
+    if course.id != source.course_id and not glossaries.of_course(db, course.id):
+        glossaries.adopt(db, course.id, glossaries.of_course(db, source.course_id))
     return create(db, course, copy_draft(source))
 
 
@@ -179,12 +186,16 @@ def _write(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
     for name in (*SETTINGS, "editor_id"):
         setattr(quiz, name, getattr(draft, name))
     unedited = {question.id: question for question in (*quiz.questions, *removed_questions(db, quiz))}
+    brought = [entry for each in draft.questions if each.id not in unedited for entry in each.rubric.glossary]
+    glossary = glossaries.adopt(db, quiz.course_id, brought)
+    sources = [each.source_id for each in draft.questions if each.source_id]
+    pictures.provide(db, quiz.course_id, [each.rubric.model_dump() for each in draft.questions], sources)
     added = {}
     for position, edit in enumerate(draft.questions):
         if known := unedited.pop(edit.id or 0, None):
-            _edit_question(db, lock(db, known), position, edit)
+            _edit_question(db, lock(db, known), position, edit, glossary)
         else:
-            added[position] = edit
+            added[position] = edit.model_copy(update={"rubric": glossaries.applied(edit.rubric, glossary)})
     for question in unedited.values():
         question.removed = True
     db.flush()
@@ -193,16 +204,9 @@ def _write(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
     db.expire(quiz, ["questions"])
 
 
-def _edit_question(db: Session, question: Question, position: int, edit: QuestionDraft) -> None:
+def _edit_question(db: Session, question: Question, position: int, edit: QuestionDraft, glossary: Entries) -> None:
     question.position, question.marks, question.removed = position, edit.marks, False
-    rubric = readings.carried(edit.rubric, question.current.spec)
-    if question.current.spec != rubric:
-        question.versions.append(QuestionVersion(content=rubric.model_dump(mode="json")))
-        db.flush()
-    elif checks.FAILED not in question.current.warnings:
-        return
-    background.cancel(db, question, "check")
-    background.add_checks(db, question.quiz_id, [question.current.id])
+    checks.revise(db, question, glossaries.applied(readings.carried(edit.rubric, question.current.spec), glossary))
 
 
 def _add_questions(db: Session, quiz: Quiz, by_position: dict[int, QuestionDraft]) -> None:

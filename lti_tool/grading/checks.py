@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 from sqlalchemy.orm import Session
 
 import grader
+from lti_tool.jobs import background
+from lti_tool.tables.quizzes import Question, QuestionVersion
 from lti_tool.tables.teaching import BackgroundJob
 
 if TYPE_CHECKING:
@@ -17,6 +19,17 @@ FAILED = (
 _UNSUITED = {"language": "is not in English", "code": "looks like program code", "formula": "is mostly a formula"}
 _OPEN_ENDED = ("your opinion", "do you think", "your own experience", "your favourite", "write an essay", "reflect on")
 _ESSAY_WORDS = 150
+
+
+def revise(db: Session, question: Question, rubric: grader.Question) -> None:
+    """Make this the locked question's newest version, if it differs, and have that checked."""
+    if question.current.spec != rubric:
+        question.versions.append(QuestionVersion(content=rubric.model_dump(mode="json")))
+        db.flush()
+    elif FAILED not in question.current.warnings:
+        return
+    background.cancel(db, question, "check")
+    background.add_checks(db, question.quiz_id, [question.current.id])
 
 
 def step(db: Session, job: BackgroundJob, model: "Grader") -> bool:

@@ -4,10 +4,12 @@ Tables are read from the database's own catalogue, not from the code. So a new t
 from an older release is loaded into that release's tables and then migrated.
 """
 
+import base64
 import json
 import os
 import tempfile
 import zlib
+from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import datetime
 from itertools import islice
@@ -16,7 +18,20 @@ from typing import Any, Literal
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from pydantic import BaseModel
-from sqlalchemy import JSON, Connection, DateTime, MetaData, Table, delete, event, func, select, text, update
+from sqlalchemy import (
+    JSON,
+    Connection,
+    DateTime,
+    LargeBinary,
+    MetaData,
+    Table,
+    delete,
+    event,
+    func,
+    select,
+    text,
+    update,
+)
 from sqlalchemy.exc import OperationalError, StatementError
 
 from lti_tool import database
@@ -30,7 +45,8 @@ from lti_tool.tables.base import UtcTime, now
 from lti_tool.tables.platforms import Invitation, SigningKey
 
 MANIFEST = "keymark-backup.json"
-CHUNK = 1000
+CHUNK, BINARY_CHUNK = 1000, 20
+"""Rows held in memory at once."""
 _DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, KeyError, TypeError, ValueError, StatementError)
 _MADE_AT_START = {"signing_key", "heartbeat"}
 """A database with rows only in these has never been used."""
@@ -116,22 +132,33 @@ def _tables(connection: Connection) -> list[Table]:
     return [table for table in metadata.sorted_tables if table.name != "alembic_version"]
 
 
+def _chunk(table: Table) -> int:
+    return BINARY_CHUNK if any(isinstance(column.type, LargeBinary) for column in table.columns) else CHUNK
+
+
+def _as_text(value: datetime | bytes) -> str:
+    return value.isoformat() if isinstance(value, datetime) else base64.b64encode(value).decode()
+
+
 def _dump(connection: Connection, table: Table, archive: ZipFile) -> int:
     count = 0
-    query = select(table).order_by(*table.primary_key).execution_options(yield_per=CHUNK)
+    query = select(table).order_by(*table.primary_key).execution_options(yield_per=_chunk(table))
     with archive.open(f"{table.name}.jsonl", "w", force_zip64=True) as file:
         for row in connection.execute(query).mappings():
-            file.write(json.dumps(dict(row), default=datetime.isoformat).encode() + b"\n")
+            file.write(json.dumps(dict(row), default=_as_text).encode() + b"\n")
             count += 1
     return count
 
 
 def _load(connection: Connection, table: Table, archive: ZipFile) -> int:
-    times = [column.name for column in table.columns if isinstance(column.type, UtcTime)]
+    from_text: dict[type, Callable[[str], object]] = {UtcTime: datetime.fromisoformat, LargeBinary: base64.b64decode}
+    parsers = {
+        each.name: from_text[kind] for each in table.columns for kind in from_text if isinstance(each.type, kind)
+    }
     with archive.open(f"{table.name}.jsonl") as file:
-        while rows := [dict(json.loads(line)) for line in islice(file, CHUNK)]:
+        while rows := [dict(json.loads(line)) for line in islice(file, _chunk(table))]:
             for row in rows:
-                row.update({name: datetime.fromisoformat(row[name]) for name in times if row[name]})
+                row.update({name: parse(row[name]) for name, parse in parsers.items() if row[name] is not None})
             connection.execute(table.insert(), rows)
     if connection.dialect.name == "postgresql":  # Rows that come with their ids do not advance the sequence.
         connection.execute(select(func.setval(func.pg_get_serial_sequence(table.name, "id"), func.max(table.c.id))))

@@ -10,6 +10,7 @@ MODULES = [
     "tickets",
     "deep_linking",
     "student",
+    "pictures",
     "teacher",
     "gradebook",
     "admin",

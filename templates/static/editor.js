@@ -1,5 +1,6 @@
 // The quiz editor.
 
+import { showPreviews } from "./formatting.js";
 import { Reading } from "./reading.js";
 import { add, fill, isSet, listOf, own, read } from "./records.js";
 import { ask } from "./shared.js";
@@ -9,6 +10,7 @@ const form = document.getElementById("editor");
 const questions = listOf(form, "questions");
 const problem = document.getElementById("problem");
 const readings = new WeakMap();
+const glossaries = new WeakMap(); // The entries that each question came with.
 let unsaved = form.dataset.added > 0;
 
 const post = (url, body) => ask(url, { method: "POST", body: JSON.stringify(body) });
@@ -18,12 +20,14 @@ async function questionOf(card) {
   const reading = readings.get(card);
   if (reading.last) await reading.settled(); // It may hold corrections, which must follow the latest text.
   const { id, source_id, draft_id, marks, ...rubric } = read(card);
-  return { id, source_id, draft_id, marks, rubric, reading: reading.last };
+  return { id, source_id, draft_id, marks, rubric: { ...rubric, glossary: glossaries.get(card) }, reading: reading.last };
 }
 
 function addQuestion({ rubric = {}, notes = [], version, ...rest } = {}) {
   const card = add(questions, { ...rubric, id: null, ...rest });
   readings.set(card, new Reading(card, form.dataset.propose, rubric.derived?.length ? rubric : null));
+  glossaries.set(card, rubric.glossary);
+  showPreviews(card);
   if (!rubric.references?.length) add(listOf(card, "references"));
   part(card, "notes").replaceChildren(...notes.map((note) => Object.assign(document.createElement("p"), { textContent: note })));
   part(card, "version").textContent = version > 1 ? `Version ${version}` : "";

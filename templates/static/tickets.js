@@ -26,6 +26,23 @@ async function withTicket(url, key) {
     if (target.method === "post" && ours(action.href)) formData.set("launch_key", key);
   });
 
+  // An <img> can send no key, so its picture is fetched for it.
+  const pictures = new Map();
+  async function fetchPicture(url) {
+    const reply = await fetch(url, { headers: { "X-Requested-With": "fetch", "X-Launch-Key": key } });
+    const reader = new FileReader();
+    reader.readAsDataURL(await reply.blob());
+    return new Promise((resolve) => (reader.onload = () => resolve(reader.result)));
+  }
+  new MutationObserver(() => {
+    for (const image of document.querySelectorAll("img[data-src]")) {
+      const url = image.dataset.src;
+      delete image.dataset.src;
+      if (!pictures.has(url)) pictures.set(url, fetchPicture(url));
+      pictures.get(url).then((data) => (image.src = data), () => pictures.delete(url));
+    }
+  }).observe(document.documentElement, { childList: true, subtree: true });
+
   // A link would work without this, by way of the page that resumes a launch, but a download would leave that showing.
   document.addEventListener("click", async (event) => {
     const link = event.target.closest("a[href]");

@@ -59,6 +59,7 @@ def test_only_a_missing_points_own_key_terms_are_blanked(show):
         ("The *cell wall*.", "about 3 words"),
         ("*ATP* (adenosine triphosphate)", "about 3 words"),
         ("*40* %", "about 2 words"),
+        (r"\(*x* = a + b\)", "a formula or a value"),
         ("It has no terms.", "about 4 words"),
     ],
 )

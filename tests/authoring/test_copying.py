@@ -38,7 +38,7 @@ def test_it_takes_a_few_queries_and_each_question_keeps_its_own_examples(campus)
         source, course = db.get(Quiz, room.quiz.id), db.get(Course, room.quiz.course_id)
         event.listen(db.connection(), "before_cursor_execute", lambda *call: statements.append(call[2]))
         copy = quizzes.copy(db, source, course)
-        assert len(statements) <= 10
+        assert len(statements) <= 13
 
         assert db.scalar(select(func.count(LabelledAnswer.id))) == 2 * len(rubrics) * MAX_EXAMPLES
         for place in (0, 17, -1):

@@ -50,6 +50,7 @@ def test_a_students_tex_is_read_and_their_tags_and_names_stay():
         (r"\(\frac{1}{2}mv^2\)", "0.5*m*v^2", True),
         (r"\(\frac{1}{2}mv^2\)", "½mv²", True),
         (r"\(\frac{1}{2}mv^2\)", "2mv^2", False),
+        (r"\(O(n \log n)\)", "O(nlogn)", True),
         (r"\(c = f\lambda\)", "c = f * lambda", True),
         (r"\(T = 2\pi\sqrt{\frac{l}{g}}\)", "T=2*pi*sqrt(l/g)", True),
         (r"\(T = 2\pi\sqrt{\frac{l}{g}}\)", "T=2*pi*sqrt(g/l)", False),
@@ -112,6 +113,7 @@ ENTRIES = [
     ["WHO", "World Health Organization"],
     ["organ", "viscus"],
     ["Cl-", "chloride"],
+    ["LH", "luteinising hormone"],
 ]
 
 
@@ -119,13 +121,20 @@ ENTRIES = [
     ("question", "point", "answer", "read"),
     [
         ("", "It makes ATP", "makes Adenosine-triphosphate", "makes ATP"),
-        ("", "Erythrocytes carry it", "RBCs and red blood cells", "erythrocyte and erythrocyte"),
+        ("", "Erythrocytes carry it", "RBCs and red blood cells", "Erythrocytes and Erythrocytes"),
         ("", "Erythrocytes carry it", "it is red. Blood cells", "it is red Blood cells"),
-        ("", "The World Health Organisation", "who but the WHO", "who but the World Health Organization"),
+        ("", "The World Health Organisation", "who but the WHO", "who but the World Health Organisation"),
         ("", "A viscus", "an organism", "an organism"),
-        ("", "Chloride enters", "Cl- not Cl", "chloride not Cl"),
+        ("", "Chloride enters", "Cl- not Cl", "Chloride not Cl"),
         ("What does ATP stand for?", "Adenosine triphosphate", "ATP", "ATP"),
-        ("What do RBCs do?", "RBCs carry it", "erythrocytes do", "RBC do"),
+        ("What do RBCs do?", "RBCs carry it", "erythrocytes do", "RBCs do"),
+        (
+            "What does ATP stand for?",
+            "ATP is adenosine triphosphate",
+            "adenosine triphosphate",
+            "adenosine triphosphate",
+        ),
+        ("", "Luteinising hormone", "lh", "Luteinising hormone"),
     ],
 )
 def test_a_glossarys_term_is_read_as_the_key_points(question, point, answer, read):
@@ -142,3 +151,14 @@ def test_a_glossary_earns_marks_and_is_part_of_the_version(trained_grader):
     assert trained_grader.grade(bare, answers)[1].score < 1
     assert bare.model_copy(update={"explanation": "See the notes."}).version == bare.version != taught.version
     assert grader.entries_for(bare, [*ENTRIES, *taught.glossary]) == taught.glossary
+
+
+def test_key_points_may_each_use_another_term_of_one_entry(trained_grader):
+    def question(second):
+        points = ["The liver makes flurbinase.", f"Heat destroys {second}."]
+        return {"question": "Describe it.", "key_points": points, "glossary": [["flurbinase", "ZQX", "wobble factor"]]}
+
+    answers = ["the liver makes ZQX and heat destroys ZQX", "the liver makes it"]
+    mixed, uniform = (trained_grader.grade(question(term), answers) for term in ("wobble factor", "flurbinase"))
+    assert [(each.score, each.confidence) for each in mixed] == [(each.score, each.confidence) for each in uniform]
+    assert "wobble factor" in " ".join(mixed[1].key_points[1].missing_terms)

@@ -17,7 +17,9 @@ from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
 from lti_tool.tables.platforms import Invitation
 from lti_tool.tables.quizzes import Attempt
+from tests.authoring.test_pictures import picture
 from tests.campus import ALL_RIGHT, HALF_RIGHT, contents
+from tests.classroom import send_file
 from tests.services import command_line
 
 
@@ -29,6 +31,7 @@ def test_a_backup_restores_whole_and_work_goes_on(campus, shared_grader, postgre
     campus.deliver()
     campus.open(student, activity).answer(quiz.questions[0], ALL_RIGHT)
     campus.admin()
+    assert send_file(campus.open(campus.teacher, activity), "/pictures", "a.png", picture()).json["address"]
     before, file = contents(source), tmp_path / "keymark.zip"
     made = command_line("backup", file, data_dir=source.settings.data_dir, database_url=source.settings.database_url)
     assert (made.exit_code, file.stat().st_mode & 0o077) == (0, 0), made.output

@@ -97,7 +97,7 @@ def test_a_student_reaches_only_the_students_pages_and_only_their_own_work(world
     before = world.snapshot()
     for rule, method, path in world.routes("/s/<token>"):
         reply = call(classmate, method, path)
-        if rule.endpoint.startswith(("student.", "tickets.")):
+        if rule.endpoint.startswith(("student.", "tickets.", "pictures.")):
             assert reply.status_code < 500, rule
             assert reply.status_code not in (401, 403), rule
         else:

@@ -7,7 +7,7 @@ called "score" is the whole quiz's.
 import re
 from itertools import pairwise
 
-from grader import plain
+from grader import plain, plain_question
 from lti_tool.authoring.importers.items import number
 from lti_tool.errors import Refused
 
@@ -26,7 +26,7 @@ def rename(header: list[str], wanted: str, question: str, out_of: float) -> list
     }
     if not questions:
         return header
-    name = plain(wanted or question)
+    name = plain(wanted or plain_question(question))
     chosen = [
         place
         for place, (heading, _) in questions.items()

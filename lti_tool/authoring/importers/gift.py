@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from grader import MATHS
+from lti_tool.authoring.importers.attachments import Attachments
 from lti_tool.authoring.importers.items import (
     Answer,
     Bank,
@@ -11,8 +13,8 @@ from lti_tool.authoring.importers.items import (
     Unusable,
     WrongType,
     collect,
+    converted,
     essay,
-    from_html,
     refuse_cloze,
     short_answer,
     wrong_type,
@@ -27,8 +29,8 @@ _HOLD = str.maketrans(_SIGNS[1:-1], _HELD[1:-1])
 _FORMAT = re.compile(r"\[(html|moodle|plain|markdown)\]")
 
 
-def read(text: str) -> Bank:
-    return collect(_questions(text), _item)
+def read(text: str, attachments: Attachments) -> Bank:
+    return collect(_questions(text), partial(_item, attachments=attachments))
 
 
 def _questions(text: str) -> Iterator[tuple[str, str]]:
@@ -48,7 +50,7 @@ def _hold_maths(match: re.Match[str]) -> str:
     return re.sub(rf"{_HELD[-1]}(?=(?:eq?|eg|u|abla|ot|otin)(?![a-z]))", r"\\n", match[0]).translate(_HOLD)
 
 
-def _item(body: str) -> Item:
+def _item(body: str, attachments: Attachments) -> Item:
     refuse_cloze(body.translate(_RESTORE))
     before, opened, rest = body.partition("{")
     inside, closed, after = rest.partition("}")
@@ -71,24 +73,24 @@ def _item(body: str) -> Item:
     if inside.partition("#")[0].strip() in ("T", "F", "TRUE", "FALSE"):
         raise wrong_type("true or false")
     form = named[1] if (named := _FORMAT.match(before)) else "moodle"
-    question = _text(f"{before}_____{after}" if after.strip() else before, form, formatted=True)
+    question = _text(f"{before}_____{after}" if after.strip() else before, form, attachments)
+    explanation = _text(general, form, attachments)
     if not inside:
-        return essay(question, {"general feedback": _text(general, form)})
-    return short_answer(question, [_answer(each, form) for each in inside.split("=") if each.strip()])
+        return essay(question, {"general feedback": _text(general, form)}, explanation=explanation)
+    answers = [_answer(each, form, attachments) for each in inside.split("=") if each.strip()]
+    return short_answer(question, answers, explanation=explanation)
 
 
-def _answer(source: str, form: str) -> Answer:
+def _answer(source: str, form: str, attachments: Attachments) -> Answer:
     text, _, feedback = source.strip().partition("#")
     weight = re.match(r"%(-?\d+(?:\.\d+)?)%", text)
     wording = text[weight.end() if weight else 0 :].translate(_RESTORE).strip()
-    return Answer(wording, float(weight[1]) if weight else 100, _text(feedback, form))
+    return Answer(wording, float(weight[1]) if weight else 100, _text(feedback, form, attachments))
 
 
-def _text(source: str, form: str, formatted: bool = False) -> str:
+def _text(source: str, form: str, attachments: Attachments | None = None) -> str:
     """A part with no format of its own has the question's. Moodle's default format allows HTML."""
     text = source.strip().translate(_RESTORE)
     if named := _FORMAT.match(text):
         text, form = text[named.end() :], named[1]
-    return (
-        from_html(text, formatted) if form == "html" or (form == "moodle" and looks_like_html(text)) else text.strip()
-    )
+    return converted(text, form == "html" or (form == "moodle" and looks_like_html(text)), attachments)

@@ -4,13 +4,15 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
 import grader
+from lti_tool.authoring import images
+from lti_tool.authoring.importers.attachments import Attachments
 from lti_tool.authoring.importers.rich_text import omissions, to_markdown, to_plain
 from lti_tool.authoring.quizzes import MAX_MARKS
 from lti_tool.errors import Refused
@@ -61,6 +63,8 @@ class Item:
 class Bank:
     items: list[Item] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    pictures: Mapping[str, images.ImageFile] = field(default_factory=dict)
+    """By digest."""
 
 
 class Answer(NamedTuple):
@@ -102,6 +106,9 @@ def refuse_cloze(text: str) -> None:
 
 def item(rubric: dict[str, Any], marks: object = None, notes: Iterable[str] = ()) -> Item:
     notes, unfinished = list(notes), not rubric.get("references") and not rubric.get("key_points")
+    if len(str(rubric.get("explanation"))) > grader.MAX_ANSWER_CHARS:
+        rubric = rubric | {"explanation": ""}
+        notes.append("Its explanation is too long, so it was left out.")
     try:
         stand_in = {"references": ["None yet"]} if unfinished else {}
         checked = grader.Question.model_validate(rubric | stand_in | {"id": "", "examples": []})
@@ -110,8 +117,11 @@ def item(rubric: dict[str, Any], marks: object = None, notes: Iterable[str] = ()
     if not checked.question.strip():
         raise Unusable("It has no question text.")
     answers = " ".join(each.text for each in checked.references)
-    notes += [f"{what} in the question was left out." for what in omissions(checked.question)]
-    notes += [f"{what} in the model answer was left out." for what in omissions(answers)]
+    feedback = " ".join([checked.explanation, *(each.feedback for each in checked.misconceptions)])
+    for place, text in {"question": checked.question, "model answer": answers, "feedback": feedback}.items():
+        notes += [f"{what} in the {place} was left out." for what in omissions(text)]
+    if images.undescribed(checked.model_dump()):
+        notes.append("A picture needs a description, for students who cannot see it.")
     if rubric.get("examples"):
         notes.append("Its marked examples were left out. Upload them on the Test page.")
     if unfinished:
@@ -125,7 +135,7 @@ def item(rubric: dict[str, Any], marks: object = None, notes: Iterable[str] = ()
     )
 
 
-def short_answer(question: str, answers: Sequence[Answer], marks: object = None) -> Item:
+def short_answer(question: str, answers: Sequence[Answer], marks: object = None, explanation: str = "") -> Item:
     """Full-credit strings are model answers, and rejected ones with feedback are misconceptions."""
     refuse_cloze(question)
     worded = [each for each in answers if each.text.strip("* ")]
@@ -137,17 +147,23 @@ def short_answer(question: str, answers: Sequence[Answer], marks: object = None)
     ]
     right = {each.text.lower(): each.text for each in literal if each.percent >= 100}
     wrong = [{"text": each.text, "feedback": each.feedback} for each in literal if each.percent <= 0 and each.feedback]
-    return item({"question": question, "references": list(right.values()), "misconceptions": wrong}, marks, notes)
+    rubric = {"question": question, "references": list(right.values()), "misconceptions": wrong}
+    return item(rubric | {"explanation": explanation}, marks, notes)
 
 
-def essay(question: str, places: dict[str, str], marks: object = None) -> Item:
-    """An essay question has no model answer, so the first of `places` that holds anything stands in for one."""
+def essay(question: str, places: dict[str, str], marks: object = None, explanation: str = "") -> Item:
+    """An essay question has no model answer, so the first of `places` that holds anything stands in for one.
+
+    An `explanation` that would only repeat it is dropped.
+    """
     refuse_cloze(question)
+    rubric = {"question": question, "explanation": explanation}
     for place, text in places.items():
         if text:
             note = f"Its model answer was taken from its {place}: check that it is one."
-            return item({"question": question, "references": [text]}, marks, [note])
-    return item({"question": question}, marks)
+            repeats = "](" not in explanation and grader.plain_question(explanation) == grader.plain_question(text)
+            return item(rubric | {"references": [text], "explanation": "" if repeats else explanation}, marks, [note])
+    return item(rubric, marks)
 
 
 def number(text: str) -> float | None:
@@ -159,12 +175,14 @@ def number(text: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def from_html(html: str, formatted: bool = False) -> str:
-    """As plain text, or with the formatting that a question's text may have."""
-    html = re.sub(r"data:\w+/[\w.+-]+;base64,[^\"']*", "", html)
-    if len(html) > MAX_HTML_CHARS:
+def converted(text: str, is_html: bool, attachments: Attachments | None = None) -> str:
+    """As a model answer; or, given `attachments`, with the formatting and pictures that a question's text may have."""
+    text = re.sub(r"data:\w+/[\w.+-]+;base64,[^\"')]*", "", attachments.embed(text) if attachments else text)
+    if not is_html:
+        return text.strip()
+    if len(text) > MAX_HTML_CHARS:
         raise Unusable("Its text is far too long.")
     try:
-        return to_markdown(html) if formatted else to_plain(html)
+        return to_markdown(text) if attachments else to_plain(text)
     except RecursionError:
         raise Unusable("Its formatting is too deeply nested.") from None

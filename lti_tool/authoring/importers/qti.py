@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from xml.etree.ElementTree import Element
 
+from lti_tool.authoring import images
+from lti_tool.authoring.importers.attachments import Attachments, from_base64
 from lti_tool.authoring.importers.items import (
     Answer,
     Bank,
     Item,
     collect,
+    converted,
     essay,
-    from_html,
     number,
     short_answer,
     wrong_type,
@@ -21,7 +23,7 @@ _MEDIA = {"matimage": "[picture]", "mataudio": "[audio]", "matvideo": "[video]"}
 _TYPES = ("essay", "short_answer")
 
 
-def read(roots: Iterable[Element]) -> Bank:
+def read(roots: Iterable[Element], attachments: Attachments) -> Bank:
     """Where an archive holds a question twice, the copy that names its Canvas type is read."""
     found: dict[object, tuple[str, dict[str, str], Element | None]] = {}
     for each in (each for root in roots for each in root.iter("item")):
@@ -30,7 +32,7 @@ def read(roots: Iterable[Element]) -> Bank:
             # Most of a course is of other types, which need not stay in memory.
             found[key] = each.get("title", ""), fields, each if _kind(fields) in _TYPES else None
     named = ((f"{place}. {title}", (fields, source)) for place, (title, fields, source) in enumerate(found.values(), 1))
-    return collect(named, lambda pair: _item(*pair))
+    return collect(named, lambda pair: _item(pair[0], pair[1], attachments))
 
 
 def _fields(source: Element) -> dict[str, str]:
@@ -44,33 +46,42 @@ def _kind(fields: dict[str, str]) -> str:
     return fields.get("question_type", "").removesuffix("_question") or _CARTRIDGE_TYPES.get(profile, profile)
 
 
-def _item(fields: dict[str, str], source: Element | None) -> Item:
+def _item(fields: dict[str, str], source: Element | None, attachments: Attachments) -> Item:
     kind, marks = _kind(fields), fields.get("points_possible") or fields.get("cc_weighting")
     if source is None:
         raise wrong_type(kind)
     material = source.iterfind("presentation//material/*")
-    parts = (_MEDIA.get(each.tag) or _text(each, formatted=True) for each in material)
+    parts = (_material(each, attachments) for each in material)
     question = "\n\n".join(filter(None, parts))
+    feedback = {each.get("ident"): each.find(".//mattext") for each in source.iter("itemfeedback")}
+    explanation = _text(feedback.get("general_fb"), attachments)
     if kind == "essay":
-        feedback = {each.get("ident"): _text(each.find(".//mattext")) for each in source.iter("itemfeedback")}
         places = {
-            "grading notes": from_html(fields.get("grading_notes", "")),
-            "feedback for a right answer": feedback.get("correct_fb", ""),
-            "general feedback": feedback.get("general_fb", ""),
+            "grading notes": converted(fields.get("grading_notes", ""), is_html=True),
+            "feedback for a right answer": _text(feedback.get("correct_fb")),
+            "general feedback": _text(feedback.get("general_fb")),
         }
-        return essay(question, places, marks)
+        return essay(question, places, marks, explanation)
     answers = [
         Answer((each.text or "").strip().replace("*", "\\*"), 100)
         for condition in source.iter("respcondition")
         if (number(condition.findtext("setvar", "")) or 0) > 0
         for each in condition.iter("varequal")
     ]
-    return short_answer(question, answers, marks)
+    return short_answer(question, answers, marks, explanation)
 
 
-def _text(element: Element | None, formatted: bool = False) -> str:
+def _material(element: Element, attachments: Attachments) -> str:
+    if element.tag == "matimage":
+        uri = element.get("uri")
+        if address := attachments.locate(uri) if uri else attachments.keep(from_base64(element.text or "")):
+            return images.reference(element.get("label", ""), address)
+    return _MEDIA.get(element.tag) or _text(element, attachments)
+
+
+def _text(element: Element | None, attachments: Attachments | None = None) -> str:
     if element is None:
         return ""
     text = "".join(element.itertext())
     is_html = element.attrib["texttype"] == "text/html" if "texttype" in element.attrib else looks_like_html(text)
-    return from_html(text, formatted) if is_html else text.strip()
+    return converted(text, is_html, attachments)

@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 import grader
+from lti_tool.authoring.importers.attachments import Attachments, packed
 from lti_tool.authoring.importers.banks import is_bank, read_bank
 from lti_tool.authoring.importers.items import Bank, Item, Skipped
 from lti_tool.authoring.importers.reading import Reader, read_item, with_key_points
@@ -28,17 +29,18 @@ def records(file: Path, read: Reader, report: Callable[[str], None]) -> Iterator
         item = read_item(item, read)
         for note in item.notes:
             report(f"{item.id}: {note}")
-        yield _record(item)
+        yield packed(_record(item), bank.pictures)
     if not seen:
         raise Refused(f"Keymark found no question that it can mark in {file}.")
 
 
 def _json_lines(file: Path) -> Bank:
     """Unlike an upload, this may be of any length, and keeps its examples."""
-    bank = Bank()
+    attachments = Attachments()
+    bank = Bank(pictures=attachments.files)
     for place, (line, record) in enumerate(grader.read_table(file, str(file), []), 1):
         try:
-            question = grader.Question.model_validate(record)
+            question = grader.Question.model_validate(attachments.unpack(record))
         except ValidationError as error:
             bank.skipped.append(Skipped(f"line {line}", f"{grader.explain(error)}."))
         else:

@@ -1,4 +1,4 @@
-"""An LMS's HTML as plain text, or as the Markdown that a question's text is written in."""
+"""An LMS's HTML in the markup of a model answer, or in the Markdown that a question's text is written in."""
 
 import mimetypes
 import re
@@ -9,6 +9,7 @@ from bs4 import BeautifulSoup, Tag
 from markdownify import MarkdownConverter
 
 from grader import MATHS
+from lti_tool.authoring import images
 
 _OMITTED = {
     "picture": "A picture",
@@ -39,7 +40,7 @@ def looks_like_html(text: str) -> bool:
 
 
 def omissions(text: str) -> list[str]:
-    text = re.sub(r"!\[[^\[\]]*\]\(", "[picture]", text)
+    text = re.sub(r"!\[[^\[\]]*\]\(", "[picture]", images.REFERENCE.sub("", text))
     return [name for word, name in _OMITTED.items() if re.search(rf"\[{word}[:\]]", text)]
 
 
@@ -98,13 +99,18 @@ def _shifted(text: str, digits: str) -> str | None:
 
 
 class _Plain(MarkdownConverter):
-    """Keeps x² and H₂O apart from x2 and H2O, and says where something was left out."""
+    """Keeps maths, scripts, underlining and code, and says where something was left out."""
 
     def escape(self, text: str, parent_tags: set[str]) -> str:
         return text
 
     def mark(self, tag: str, text: str, parent_tags: set[str]) -> str:
-        return {"sup": f"^({text})", "sub": f"_({text})"}.get(tag, text) if text.strip() else text
+        if "_noformat" in parent_tags:
+            return {"sup": f"^({text})", "sub": f"_({text})"}.get(tag, text) if text.strip() else text
+        return re.sub(r"\S(?:.*\S)?", lambda line: f"<{tag}>{line[0]}</{tag}>", text)
+
+    def picture(self, element: Tag, parent_tags: set[str]) -> str:
+        return _placeholder("picture", element.get("alt"))
 
     def link(self, element: Tag, text: str, parent_tags: set[str]) -> str:
         return text
@@ -120,12 +126,12 @@ class _Plain(MarkdownConverter):
 
     convert_ins = convert_u
 
-    def convert_img(self, element: Tag, *_: Any, **__: Any) -> str:
+    def convert_img(self, element: Tag, text: str, parent_tags: set[str]) -> str:
         if "equation_image" in element.get_attribute_list("class") and (
             tex := element.get("data-equation-content") or element.get("title")
         ):
             return _inline_maths(tex)  # Canvas's equation editor
-        return _placeholder("picture", element.get("alt"))
+        return self.picture(element, parent_tags)
 
     def convert_svg(self, *_: Any, **__: Any) -> str:
         return _placeholder("picture")
@@ -155,6 +161,8 @@ class _Plain(MarkdownConverter):
             return _placeholder(recorded)
         if not _COURSE_FILE.search(address):
             return self.link(element, text, parent_tags)
+        if images.REFERENCE.fullmatch(text.strip()):  # A picture that leads to its own file.
+            return text
         kind = (mimetypes.guess_type(address.partition("?")[0])[0] or "").partition("/")[0]
         return _placeholder(kind if kind in ("audio", "video") else "file", text.strip())
 
@@ -163,10 +171,10 @@ class _Markdown(_Plain):
     def escape(self, text: str, parent_tags: set[str]) -> str:
         return _MARKUP.sub(lambda match: "".join(f"\\{sign}" for sign in match[0]), text)
 
-    def mark(self, tag: str, text: str, parent_tags: set[str]) -> str:
-        if "_noformat" in parent_tags:
-            return super().mark(tag, text, parent_tags)
-        return re.sub(r"\S(?:.*\S)?", lambda line: f"<{tag}>{line[0]}</{tag}>", text)
+    def picture(self, element: Tag, parent_tags: set[str]) -> str:
+        if "_noformat" in parent_tags or not images.ADDRESS.fullmatch(address := str(element.get("src"))):
+            return super().picture(element, parent_tags)
+        return images.reference(str(element.get("alt") or element.get("title") or ""), address)
 
     def convert_i(self, element: Tag, text: str, parent_tags: set[str]) -> str:
         """A star inside a word is read as a times sign, so the x of 2x loses its italics."""
@@ -181,5 +189,5 @@ class _Markdown(_Plain):
         return MarkdownConverter.convert_a(self, element, text, parent_tags)  # type: ignore[attr-defined]
 
 
-_PLAIN = _Plain(bullets="-", strip=[*_UNUSED, "b", "strong", "i", "em", "code", "pre"])
+_PLAIN = _Plain(bullets="-", strip=[*_UNUSED, "b", "strong", "i", "em"])
 _MARKDOWN = _Markdown(bullets="-", autolinks=False, strip=_UNUSED)

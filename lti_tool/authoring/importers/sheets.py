@@ -9,6 +9,7 @@ from typing import Any
 from grader import MAX_ANSWER_CHARS, column_key, plain
 from lti_tool.attempts.submissions import as_typed
 from lti_tool.authoring.importers import canvas_report
+from lti_tool.authoring.importers.attachments import Attachments
 from lti_tool.authoring.importers.items import Bank, Item, Skipped, collect, item, number
 from lti_tool.authoring.importers.uploads import rows_of
 from lti_tool.errors import Refused
@@ -30,11 +31,11 @@ def has_header(text: str) -> bool:
     return any(len(cells) > 1 and "question" in cells for cells in rows)
 
 
-def read_questions(name: str, content: bytes) -> Bank:
+def read_questions(name: str, content: bytes, attachments: Attachments) -> Bank:
     rows, unread = rows_of(name, content, ["question"], unheaded=True)
     named = [(f"Line {line}", row) for line, row in rows]
     is_json = name.lower().endswith((".json", ".jsonl"))
-    bank = collect(named, (lambda row: item(row, row.get("marks"))) if is_json else _question)
+    bank = collect(named, (lambda row: item(attachments.unpack(row), row.get("marks"))) if is_json else _question)
     return Bank(bank.items, unread + bank.skipped)
 
 
@@ -54,7 +55,8 @@ def _question(row: Row) -> Item:
         for column, cell in unheaded.items()
         if not column.startswith("+") and not any(_cells({column: cell}, f"{_ANSWERS}|{_POINTS}"))
     ]
-    found = item(rubric | {"id": row.get("id")}, next(_cells(headed, _MARKS), None), notes)
+    explanation = next(_cells(headed, "explanation"), "")
+    found = item(rubric | {"id": row.get("id"), "explanation": explanation}, next(_cells(headed, _MARKS), None), notes)
     # Bullets keep the reader from taking a short line for the rest of the one before.
     scheme = "\n".join(line if len(points) == 1 or _UNBULLETED.match(line) else f"- {line}" for line in points)
     return replace(found, mark_scheme=scheme) if len(scheme) <= MAX_ANSWER_CHARS else found

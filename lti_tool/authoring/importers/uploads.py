@@ -3,7 +3,10 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
 
@@ -55,22 +58,54 @@ def xml_roots(name: str, content: bytes, root_tag: bytes) -> Iterator[Element]:
             yield xml_of(f"{part} in {name}", xml)
 
 
-def _xml_parts(name: str, content: bytes, max_bytes: int) -> Iterator[tuple[str, bytes]]:
-    """Sizes are checked before anything is unpacked, and nothing is written to disk."""
+@contextmanager
+def _unpacking(name: str) -> Iterator[None]:
     try:
-        archive = zipfile.ZipFile(io.BytesIO(content))
-        if len(archive.infolist()) > MAX_PARTS:
-            raise Refused(f"{name} holds more than {MAX_PARTS:,} files. Export one quiz at a time.", 413)
-        parts = [part for part in archive.infolist() if part.filename.lower().endswith((".xml", ".qti", ".rels"))]
-        parts = [part for part in parts if not part.filename.startswith("__MACOSX/")]
-        if sum(part.file_size for part in parts) > max_bytes:
-            raise Refused(f"{name} unpacks to more than {max_bytes // 10**6} MB. Split it up.", 413)
-        if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
-            raise Refused(f"{name} uses an unusual kind of compression. Upload it as it was exported.")
-        # Given a size, a read unpacks no more than that, even if the archive understates it.
-        yield from ((part.filename, archive.open(part).read(part.file_size)) for part in parts)
+        yield
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError) as error:
         raise Refused(f"{name} is not an archive that Keymark can open: {error}.") from None
+
+
+class _Archive:
+    """Sizes are checked before anything is unpacked, and nothing is written to disk."""
+
+    def __init__(self, name: str, content: bytes, max_bytes: int) -> None:
+        self._name, self._max_bytes, self._unpacked = name, max_bytes, 0
+        with _unpacking(name):
+            self._zip = zipfile.ZipFile(io.BytesIO(content))
+        if len(self._zip.infolist()) > MAX_PARTS:
+            raise Refused(f"{name} holds more than {MAX_PARTS:,} files. Export one quiz at a time.", 413)
+        self.parts = [part for part in self._zip.infolist() if not part.filename.startswith("__MACOSX/")]
+
+    def read(self, parts: Collection[zipfile.ZipInfo]) -> Iterator[tuple[str, bytes]]:
+        self._unpacked += sum(part.file_size for part in parts)
+        if self._unpacked > self._max_bytes:
+            raise Refused(f"{self._name} unpacks to more than {self._max_bytes // 10**6} MB. Split it up.", 413)
+        if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
+            raise Refused(f"{self._name} uses an unusual kind of compression. Upload it as it was exported.")
+        with _unpacking(self._name):
+            # Given a size, a read unpacks no more than that, even if the archive understates it.
+            yield from ((part.filename, self._zip.open(part).read(part.file_size)) for part in parts)
+
+
+def _xml_parts(name: str, content: bytes, max_bytes: int) -> Iterator[tuple[str, bytes]]:
+    archive = _Archive(name, content, max_bytes)
+    return archive.read([part for part in archive.parts if part.filename.lower().endswith((".xml", ".qti", ".rels"))])
+
+
+def archived_files(name: str, content: bytes) -> Callable[[str], bytes | None]:
+    """Finds a file by the end of its path, since each kind of export keeps a course's files in another folder."""
+    archive = _Archive(name, content, MAX_UNPACKED_BYTES)
+    namesakes = defaultdict(list)
+    for part in sorted(archive.parts, key=lambda part: len(part.filename)):
+        namesakes[part.filename.rpartition("/")[2]].append(part)
+
+    @cache
+    def find(path: str) -> bytes | None:
+        found = [part for part in namesakes[path.rpartition("/")[2]] if f"/{part.filename}".endswith(f"/{path}")]
+        return next((file for _, file in archive.read(found[:1])), None)
+
+    return find
 
 
 def rows_of(

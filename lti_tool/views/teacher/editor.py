@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from pydantic import BaseModel, ValidationError
 
 import grader
-from lti_tool.authoring import library, quizzes
+from lti_tool.authoring import glossaries, images, importers, library, quizzes
 from lti_tool.authoring.quizzes import QuizDraft
 from lti_tool.database import lock
 from lti_tool.errors import Refused
@@ -65,12 +65,18 @@ def _page(quiz: Quiz | None, copying: bool = False) -> str:
     elif quiz:
         data = quizzes.draft_of(quiz).model_dump(mode="json") | {"questions": list(map(_entry, quiz.questions))}
         removed = list(map(_entry, quizzes.removed_questions(db, quiz)))
-    added = _added()
+    added = list(map(_with_glossary_note, _added()))
     if len(data["questions"]) + len(added) > quizzes.MAX_QUESTIONS:
         raise Refused(f"A quiz holds up to {quizzes.MAX_QUESTIONS} questions. Tick fewer.")
     data |= {"questions": data["questions"] + added, "editor_id": secrets.token_hex(16)}
     return render_template(
-        "teacher/editor.html", quiz=quiz, copying=copying, data=data, added=len(added), removed=removed
+        "teacher/editor.html",
+        quiz=quiz,
+        copying=copying,
+        data=data,
+        added=len(added),
+        removed=removed,
+        max_bytes=importers.MAX_BYTES,
     )
 
 
@@ -91,10 +97,19 @@ def _added() -> list[dict[str, Any]]:
     ]
 
 
+def _with_glossary_note(added: dict[str, Any]) -> dict[str, Any]:
+    own = glossaries.of_course(db, launch.course_id)
+    new = glossaries.merged(own, added["rubric"].get("glossary", []))[len(own) :]
+    notes = [f"Saving adds “{glossaries.as_text([entry])}” to the course's glossary." for entry in new]
+    return added | {"notes": [*added.get("notes", ()), *notes]}
+
+
 def _save(quiz: Quiz | None, draft: QuizDraft) -> ResponseReturnValue:
     for number, question in enumerate(draft.questions, 1):
         if not question.rubric.question.strip():
             raise Refused(f"Question {number} needs its text.")
+        if images.undescribed(question.rubric.model_dump()):
+            raise Refused(f"Question {number} has a picture with no description, for students who cannot see it.")
     library.questions_of(db, launch, [each.source_id for each in draft.questions if each.source_id])
     if quiz := quiz or quizzes.saved_by(db, launch.course_id, draft.editor_id):
         quizzes.update(db, quiz, draft)

@@ -35,7 +35,7 @@ def list_drafts() -> str:
 def import_bank() -> ResponseReturnValue:
     name, content = upload()
     bank = importers.read_bank(name, content)
-    added = library.add_drafts(db, launch.course, name, bank.items)
+    added = library.add_drafts(db, launch.course, name, bank)
     message = f"Imported {counted(added, 'draft')}."
     if repeats := len(bank.items) - added:
         message += f" {counted(repeats, 'question was', 'questions were')} already among the drafts."
@@ -56,6 +56,6 @@ def _library_url() -> str:
 
 @blueprint.get("/quizzes/<int:quiz_id>/questions.jsonl")
 def export(quiz_id: int) -> Response:
-    text = library.export(quizzes.in_course(db, launch.course_id, quiz_id))
+    text = library.export(db, quizzes.in_course(db, launch.course_id, quiz_id))
     headers = {"Content-Disposition": 'attachment; filename="questions.jsonl"'}
     return Response(text, mimetype="application/jsonl", headers=headers)

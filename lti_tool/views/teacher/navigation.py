@@ -47,6 +47,7 @@ TABS = {
         Page("Test", "teacher.test_bench", "quiz", ("teacher.upload_answers",)),
         Page("Regrade", "teacher.regrade", "quiz"),
         Page("Bank", "teacher.question_bank", "course", ("teacher.browse",)),
+        Page("Glossary", "teacher.show_glossary", "course"),
     ],
     "Gradebook": [Page("Deliveries", "gradebook.deliveries", "course", ("gradebook",))],
 }

@@ -1,22 +1,23 @@
-"""What the editor asks of the grader before anything is saved: a question's key points, and a trial answer's marks."""
+"""What the editor asks for before anything is saved: a text's preview, key points, and a trial answer's marks."""
 
 from collections.abc import Iterable
 from typing import Any
 
-from flask import get_template_attribute, render_template
+from flask import get_template_attribute, render_template, request
 from pydantic import BaseModel, NonNegativeInt
 
 import grader
 from lti_tool.attempts import feedback, submissions
 from lti_tool.attempts.standing import Standing
-from lti_tool.authoring import library, parts
+from lti_tool.authoring import glossaries, library, parts
 from lti_tool.authoring.quizzes import QuestionDraft, Rules
 from lti_tool.errors import Refused
 from lti_tool.grading import readings
 from lti_tool.grading.marking import columns_for
-from lti_tool.tables.base import now
+from lti_tool.tables.base import now, sanitize_text
 from lti_tool.tables.quizzes import Attempt, Question, QuestionVersion, Quiz
 from lti_tool.views.access import close_db, db, launch
+from lti_tool.views.markup import formatted
 from lti_tool.views.teacher.common import blueprint
 from lti_tool.views.teacher.editor import consult, json_body
 
@@ -36,6 +37,11 @@ class Proposal(QuestionDraft):
 class TrialRequest(Rules):
     question: QuestionDraft
     text: str
+
+
+@blueprint.post("/quizzes/preview")
+def preview_text() -> dict[str, str]:
+    return {"html": str(formatted(sanitize_text(request.form.get("text", "")[: grader.MAX_ANSWER_CHARS])))}
 
 
 @blueprint.post("/quizzes/propose")
@@ -94,6 +100,7 @@ def trial() -> dict[str, str]:
     """Marks an answer to the question as it stands in the editor, and draws it with the student's own template."""
     asked = json_body(TrialRequest)
     text, rubric = submissions.answer_text(asked.text), asked.question.rubric
+    rubric = glossaries.applied(rubric, glossaries.merged(glossaries.of_course(db, launch.course_id), rubric.glossary))
     if source_id := asked.question.id or asked.question.source_id:
         rubric = library.questions_of(db, launch, [source_id])[0].teach(rubric)
     close_db()
