@@ -13,9 +13,10 @@ import torch
 from tqdm import tqdm
 
 from grader.caching import MEGABYTE, SizedCache
+from grader.inference.batching import run_together
 from grader.inference.examples import ExampleReader
 from grader.inference.features import Lexicon
-from grader.inference.pipeline import Pipeline, mark_together
+from grader.inference.pipeline import Pipeline
 from grader.inference.verdicts import Engine
 from grader.models.base import base_tokenizer, base_weights
 from grader.models.folder import SHIPPED, Checkpoint, load_model
@@ -79,7 +80,7 @@ class Grader:
         while batch := list(islice(remaining, self.batch_size)):
             questions = {id(question): question for question, _ in batch}
             pipelines = {key: self._pipeline(question) for key, question in questions.items()}
-            yield from mark_together([(pipelines[id(question)], _as_answer(answer)) for question, answer in batch])
+            yield from run_together([pipelines[id(question)].mark(_as_answer(answer)) for question, answer in batch])
 
     def prepare(self, question: AnyQuestion, store: FeatureStore | None = None, seconds: float = math.inf) -> bool:
         """Reads the question's examples ahead of its answers, apart from those whose features are in `store`.

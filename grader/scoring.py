@@ -1,8 +1,10 @@
 """From verdicts to a score: the weighted share of the key points made, with half for one made in part."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 from grader.schema import Group, KeyPoint, Label, Rubric, Status
 
@@ -23,6 +25,21 @@ def pools(points: Sequence[KeyPoint], groups: Sequence[Group]) -> list[tuple[lis
     for index, point in enumerate(points):
         members[point.group].append(index)
     return [(indices, needed.get(name, len(indices))) for name, indices in members.items()]
+
+
+def likeliest_full_marks(rubrics: Sequence[Rubric], covered: Sequence[float]) -> tuple[float, list[int]]:
+    """The probability and places of the likeliest set of key points that earns full marks.
+
+    covered: the probability of each point, for every rubric in turn.
+    """
+    options, first = [], 0
+    for rubric in rubrics:
+        places = []
+        for members, needed in pools(rubric.key_points, rubric.groups):
+            places += sorted([first + each for each in members], key=covered.__getitem__, reverse=True)[:needed]
+        options.append((math.prod(covered[place] for place in places), places))
+        first += len(rubric.key_points)
+    return max(options, key=itemgetter(0))
 
 
 def credit(point: KeyPoint, status: Status) -> float:

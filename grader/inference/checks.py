@@ -5,7 +5,8 @@ the answer is flagged for a person.
 """
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from itertools import pairwise
 
@@ -52,22 +53,26 @@ class Checks:
         words = [word for statement in self._statements for word in statement.words]
         self._stems, self._spellings = content_stems(words), {word.text for word in words}
         self._vocabulary = {word.stem for word in words}
+        self._names = [identifiers(statement.text.text) for statement in self._statements]
         self._known_names = identifiers(" ".join([featurizer.question, *(each.text.text for each in self._statements)]))
         self.asks_for_order = self._language == ENGLISH and bool(_ASKS_FOR_ORDER.search(featurizer.question))
 
     def findings(self, reading: Reading) -> list[Finding]:
         stems = content_stems(reading.words) | _compounds(reading.words)
         new = [word for word in reading.words if word.is_content and word.stem not in self._stems]
+        unknown = defaultdict(list)
+        for spelling in {word.text for word in reading.words} - self._spellings:
+            unknown[spelling.lower()].append(spelling)
         return [
             max(
                 self._hollow(statement, reading, new),
                 _quantities(statement, figures),
                 _formulae(statement, reading),
                 self._terms(statement, reading, stems, new),
-                self._symbols(statement, reading),
-                self._sequence(statement, reading),
+                self._symbols(statement, reading, unknown) or self._names_in_code(statement, reading, names),
+                self._sequence(statement, reading) if self.asks_for_order else Finding.NONE,
             )
-            for statement, figures in zip(self._statements, reading.figures, strict=True)
+            for statement, names, figures in zip(self._statements, self._names, reading.figures, strict=True)
         ]
 
     def distinctive(self, place: int) -> set[str]:
@@ -106,30 +111,34 @@ class Checks:
                 around = _neighbours(wanted, statement.words) if alike else set()
                 if any(_names_a_thing(statement) or around & _neighbours(word, reading.words) for word in alike):
                     return Finding.AGAINST
+        if not reading.mended:
+            return Finding.NONE
         keys = content_stems(statement.key_words) - content_stems(reading.typed_words)
         guessed = any(
             read.stem in keys and may_be_another_term(typed.text, read.text, language) for typed, read in reading.mended
         )
         return Finding.DOUBT if guessed and _names_a_thing(statement) else Finding.NONE
 
-    def _symbols(self, statement: Statement, reading: Reading) -> Finding:
-        typed = {word.text for word in reading.words}
+    def _symbols(self, statement: Statement, reading: Reading, unknown: Mapping[str, Sequence[str]]) -> Finding:
+        """unknown: the answer's spellings that no statement has, by their lower case."""
         for wanted in statement.key_words:
-            if wanted.text not in typed:
-                variants = [word for word in typed - self._spellings if word.lower() == wanted.text.lower()]
+            variants = unknown.get(wanted.text.lower())
+            if variants and all(word.text != wanted.text for word in reading.words):
                 if any(case_differs(wanted.text, word, self._language) for word in variants):
                     return Finding.AGAINST
-                symbol = not (wanted.text.isupper() or is_ordinary(wanted.text, self._language))
-                if variants and len(wanted.text) == 2 and symbol:
+                if len(wanted.text) == 2 and not (wanted.text.isupper() or is_ordinary(wanted.text, self._language)):
                     return Finding.DOUBT
-        absent = [name for name in identifiers(statement.text.text) if name not in reading.text.text.lower()]
+        return Finding.NONE
+
+    def _names_in_code(self, statement: Statement, reading: Reading, names: set[str]) -> Finding:
+        absent = [name for name in names if name not in reading.text.text.lower()]
         if absent and identifiers(reading.text.text) - self._known_names:
             return Finding.AGAINST if _names_a_thing(statement) else Finding.DOUBT
         return Finding.NONE
 
     def _sequence(self, statement: Statement, reading: Reading) -> Finding:
         """For a whole sequence written as one key point."""
-        steps = re.split(r",|;|→|->|>|\bthen\b", statement.text.text) if self.asks_for_order else []
+        steps = re.split(r",|;|→|->|>|\bthen\b", statement.text.text)
         stems = [content_stems(split_words(step)) for step in steps]
         places = [
             first_mention(own.difference(*stems[:index], *stems[index + 1 :], self._given), reading.words)

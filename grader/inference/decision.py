@@ -1,18 +1,16 @@
-"""From answers' verdicts to statuses, a score, a label and how sure they are."""
+"""From one answer's verdicts to statuses, a score, a label and how sure they are."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import torch
-
 from grader.inference.precedents import Doubt, Precedents, Support
 from grader.models.calibration import Calibration, expected_credit
-from grader.models.likelihood import Layout
+from grader.models.likelihood import TINY
 from grader.models.saca import CONTRADICTED, COVERED, EXTRA_CLAIM, MISSING, NON_DOMAIN, PARTLY
 from grader.schema import Label, ReviewReason, Rubric, Status
-from grader.scoring import Share, credit, label_for, pools, tally
+from grader.scoring import Share, credit, label_for, likeliest_full_marks, pools, tally
 
 
 @dataclass(frozen=True)
@@ -57,23 +55,15 @@ class Decision:
         )
 
 
-def decide(cases: Sequence[Case]) -> list[Decision]:
-    """The cases may answer different questions."""
-    if not cases:
-        return []
-    # In double precision, so that the padding of a batch cannot reach a digit that is shown.
-    verdicts = torch.tensor([row for case in cases for row in case.verdicts], dtype=torch.float64)
-    full_marks = Layout([case.rubrics for case in cases]).odds(verdicts).labels[:, 0].tolist()
-    return list(map(_decide, cases, full_marks))
-
-
-def _decide(case: Case, full: float) -> Decision:
-    """full: the probability of full marks."""
+def decide(case: Case) -> Decision:
+    """In plain floats: for so few numbers, that is quicker than an answer's share of a batch of tensors."""
     calibration, flags, precedents = case.calibration, case.flags, case.precedents
     score, rubric, first, own, statuses, shares = _best_rubric(case, case.verdicts)
     support = precedents.support(score, calibration.few_shot) if precedents else Support()
     hasty = precedents and support.thin and score > _best_rubric(case, precedents.untaught).score
 
+    full, _ = likeliest_full_marks(case.rubrics, [row[COVERED] for row in case.verdicts])
+    full = min(max(full, TINY), 1 - TINY)
     slope, intercept = calibration.confidence
     log_odds = math.log(full / (1 - full)) * (1 if score == 1 else -1)
     confidence = 1 / (1 + math.exp(-slope * log_odds - intercept))

@@ -39,11 +39,14 @@ def evidence_spans(typed: str, text: Normalized, words: Sequence[Word], relevanc
 
 
 def _clauses(typed: str, text: Normalized, words: Sequence[Word]) -> list[range]:
+    joins = _CONJUNCTIONS if words[0].language == ENGLISH else {conjunction(words[0].language)}
+    one_line = "\n" not in typed
+
     def opens(before: Word, word: Word) -> bool:
-        between = typed[text.sources[before.end - 1][1] : text.sources[word.start][0]]
-        new_item = "\n" in between and (between.strip() or not word.text[0].islower())
-        joins = _CONJUNCTIONS if word.language == ENGLISH else {conjunction(word.language)}
-        return bool(_BREAK.search(word.gap) or new_item or word.text.lower() in joins)
+        if word.text.lower() in joins or (word.gap != " " and _BREAK.search(word.gap)):
+            return True
+        between = "" if one_line else typed[text.sources[before.end - 1][1] : text.sources[word.start][0]]
+        return "\n" in between and bool(between.strip() or not word.text[0].islower())
 
     starts = [0, *(place for place in range(1, len(words)) if opens(words[place - 1], words[place]))]
     return list(map(range, starts, [*starts[1:], len(words)]))

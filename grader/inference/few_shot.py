@@ -13,11 +13,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from grader.inference.precedents import Doubt, Precedents
+from grader.inference.verdicts import CERTAIN
 from grader.models.calibration import FewShot
 from grader.models.likelihood import VERDICTS, Mark, Marks, Verdicts, minimise
 from grader.models.saca import CONTRADICTED, COVERED, MISSING, PARTLY
 from grader.schema import Example, Rubric, Status
-from grader.scoring import tally
+from grader.scoring import likeliest_full_marks, tally
 
 _ROUNDING = 0.005
 """A third is often typed as 0.33."""
@@ -50,10 +51,15 @@ def mark_of(example: Example) -> Mark:
 
 def force_mark(rubrics: Sequence[Rubric], logits: Tensor, mark: Mark) -> Tensor:
     """The logits, moved as little as it takes to agree with a mark given to this very answer."""
+    softened = logits.log_softmax(1).clamp(min=-5)
+    if mark == Mark(labels=("correct",)):  # as for every copy of a model answer, so it is spared the optimiser
+        _, places = likeliest_full_marks(rubrics, softened[:, COVERED].exp().tolist())
+        softened[places, COVERED] = CERTAIN
+        return softened
     if not mark.points and mark.score is not None:
         best, statuses = _statuses_for(rubrics, logits, mark.score)
         mark = Mark(_verdicts(rubrics, best, statuses, others=_unearned(rubrics[best])), mark.labels)
-    marks, softened = Marks([rubrics], [mark]), logits.log_softmax(1).clamp(min=-5)
+    marks = Marks([rubrics], [mark])
     return softened + minimise(
         lambda change: marks.loss(softened + change) + 0.001 * change.square().sum(), torch.zeros_like(logits)
     )

@@ -1,6 +1,6 @@
 """One question, made ready to mark: from an answer's text to its result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import replace
 from typing import Any, Self
@@ -35,17 +35,6 @@ from grader.text.words import plain, split_words
 
 _BYTES_A_PASS, _BYTES_A_CHARACTER, _BYTES_AN_EXAMPLE_CHARACTER = 10_000, 120, 40
 """About what a question takes in memory, by tracemalloc."""
-
-
-def mark_together(answers: Sequence[tuple["Pipeline", Answer]]) -> list[Result]:
-    """One batch, which may hold answers to many questions."""
-    judged = run_together([pipeline.judge(answer.text) for pipeline, answer in answers])
-    rows = list(zip(answers, judged, strict=True))
-    decisions = iter(decide([pipeline.case(each) for (pipeline, _), each in rows if isinstance(each, Judged)]))
-    return [
-        pipeline.result(answer, each, next(decisions)) if isinstance(each, Judged) else pipeline.unjudged(answer, each)
-        for (pipeline, answer), each in rows
-    ]
 
 
 class Pipeline:
@@ -95,7 +84,11 @@ class Pipeline:
         pipeline.size += sum(len(example.text) for example in question.examples) * _BYTES_AN_EXAMPLE_CHARACTER
         return pipeline
 
-    def judge(self, typed: str) -> Steps[Judged | ReviewReason]:
+    def mark(self, answer: Answer) -> Steps[Result]:
+        judged = yield from self._judged(answer.text)
+        return self._result(answer, judged) if isinstance(judged, Judged) else self._unjudged(answer, judged)
+
+    def _judged(self, typed: str) -> Steps[Judged | ReviewReason]:
         """The verdicts on an answer, or why a person must mark it."""
         reading = self._read(typed)
         if not isinstance(reading, Reading):
@@ -126,10 +119,10 @@ class Pipeline:
         return proposals
 
     def align(self, answer: Answer) -> list[Alignment]:
-        (judged,) = run_together([self.judge(answer.text)])
+        (judged,) = run_together([self._judged(answer.text)])
         if not isinstance(judged, Judged):
             return []
-        (decision,) = decide([self.case(judged)])
+        decision = decide(self._case(judged))
         return [
             Alignment(
                 point_words=[word.text for word in words],
@@ -158,7 +151,7 @@ class Pipeline:
             reason = None
         return reason or reading
 
-    def case(self, answer: Judged) -> Case:
+    def _case(self, answer: Judged) -> Case:
         """An answer that has been marked already, or has no words, is decided whatever the network made of it."""
         mark = self._marked.get(answer.reading.plain_text)
         if not mark and not _is_blank(answer.reading):
@@ -191,8 +184,8 @@ class Pipeline:
     def _is_unfamiliar(self, reading: Reading) -> bool:
         return is_unfamiliar(reading.words, self._featurizer.speller)
 
-    def result(self, typed: Answer, answer: Judged, decision: Decision) -> Result:
-        reading = answer.reading
+    def _result(self, typed: Answer, answer: Judged) -> Result:
+        reading, decision = answer.reading, decide(self._case(answer))
         if (mark := self._marked.get(reading.plain_text)) and mark.score is not None:
             decision = decision.with_score(mark.score)
         synonyms = (answer.output.similarity >= self._calibration.synonym_above).tolist()
@@ -235,7 +228,7 @@ class Pipeline:
             earned=share.earned,
         )
 
-    def unjudged(self, answer: Answer, reason: ReviewReason) -> Result:
+    def _unjudged(self, answer: Answer, reason: ReviewReason) -> Result:
         return Result(
             id=answer.id,
             label=None,

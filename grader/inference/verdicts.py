@@ -156,7 +156,7 @@ class PointJudge:
                 other = yield from rejections.judge_text(answer.reading.text)
                 self._reject(answer.verdicts[place], rejections, other)
         for point, verdict in zip(self._points, answer.verdicts, strict=True):
-            unmet = not all(holds_exactly(answer.reading.text.text, term) for term in point.exact)
+            unmet = point.exact and not all(holds_exactly(answer.reading.text.text, term) for term in point.exact)
             if verdict.finding == Finding.BROKEN:
                 verdict.settle(CONTRADICTED)
             elif (unmet or verdict.finding == Finding.UNMET) and self._status(verdict) != "contradicted":

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Self
 
 import numpy as np
@@ -56,9 +56,9 @@ class Item:
 
 
 def pad(rows: Sequence[Sequence[int] | NDArray[np.integer]], fill: int = 0) -> Tensor:
-    padded = np.full((len(rows), max(map(len, rows))), fill, dtype=np.int64)
-    for target, row in zip(padded, rows, strict=True):
-        target[: len(row)] = row
+    lengths = np.array([len(row) for row in rows])
+    padded = np.full((len(rows), lengths.max()), fill, dtype=np.int64)
+    padded[np.arange(padded.shape[1]) < lengths[:, None]] = list(chain.from_iterable(rows))
     return torch.from_numpy(padded)
 
 
@@ -87,7 +87,7 @@ class Batch:
 
 
 def collate(items: Sequence[Item]) -> Batch:
-    tokens, positions, blocks, token_words = (list[NDArray[np.int64]]() for _ in range(4))
+    tokens, positions, blocks, token_words = ([list[int]() for _ in items] for _ in range(4))
     stems, features = [np.zeros(1, np.int64)], [np.zeros((1, WORD_FEATURES), np.float32)]
     sentences: list[range] = []
     answer_words: list[range] = []
@@ -95,24 +95,20 @@ def collate(items: Sequence[Item]) -> Batch:
     points: list[tuple[int, int]] = []
     first_word = 1
     for row, item in enumerate(items):
-        columns, start = [], 0
         for block, passage in enumerate([item.answer, *item.points]):
             length, words = len(passage.tokens), range(first_word, first_word + len(passage.stems))
-            part = np.zeros((4, length + 2), np.int64)
-            part[0] = [CLS, *passage.tokens, SEP]
-            part[1, 1:] = np.arange(1, length + 2) + (0 if block == ANSWER else len(item.answer.tokens) + 1)
-            part[2] = block
-            part[3, 1:-1] = np.where(passage.token_words < 0, 0, passage.token_words + first_word)
-            columns.append(part)
+            start, offset = len(tokens[row]), 0 if block == ANSWER else len(item.answer.tokens) + 1
+            tokens[row] += [CLS, *passage.tokens.tolist(), SEP]
+            positions[row] += [0, *range(offset + 1, offset + length + 2)]
+            blocks[row] += [block] * (length + 2)
+            token_words[row] += [0, *(0 if word < 0 else word + first_word for word in passage.token_words.tolist()), 0]
             stems.append(passage.stems)
             features.append(passage.features)
             sentences += [words[low:high] for low, high in pairwise([*passage.sentence_starts, len(words)])]
             (answer_words if block == ANSWER else point_words).append(words)
             if block != ANSWER:
                 points.append((row, start))
-            start, first_word = start + length + 2, words.stop
-        for rows, values in zip((tokens, positions, blocks, token_words), np.hstack(columns), strict=True):
-            rows.append(values)
+            first_word = words.stop
 
     questions = list(dict.fromkeys(item.question for item in items))
     answer_question = torch.tensor([questions.index(item.question) for item in items])

@@ -17,7 +17,7 @@ from grader.models.saca import CONTRADICTED, COVERED, MISSING, PARTLY
 from grader.schema import Label, Rubric
 from grader.scoring import pools, tally
 
-_TINY = 1e-5
+TINY = 1e-5
 _COLUMNS = {"correct": 0, "partially_correct_incomplete": 1, "contradictory": 2, "irrelevant": 3, "non_domain": 3}
 VERDICTS = {"covered": (COVERED,), "partly": (PARTLY,), "missing": (MISSING,), "contradicted": (CONTRADICTED,)}
 Verdicts = tuple[int, ...]
@@ -62,12 +62,12 @@ class Layout:
         untouched = self._all(_take(verdicts[:, MISSING], self.members, 1))
 
         def best(by_rubric: Tensor) -> Tensor:
-            return _take(by_rubric, self.rubrics, 0).amax(1).clamp(_TINY, 1 - _TINY)
+            return _take(by_rubric, self.rubrics, 0).amax(1).clamp(TINY, 1 - TINY)
 
         correct = best(full)
-        contradictory = (1 - correct) * best((1 - uncontradicted) / (1 - full).clamp(min=_TINY))
+        contradictory = (1 - correct) * best((1 - uncontradicted) / (1 - full).clamp(min=TINY))
         rest = 1 - correct - contradictory
-        partial = rest * best(1 - untouched / (uncontradicted - full).clamp(min=_TINY))
+        partial = rest * best(1 - untouched / (uncontradicted - full).clamp(min=TINY))
         return LabelProbs(
             torch.stack([correct, partial, contradictory, rest - partial], 1), best(_take(earned, self.pools, 0).sum(1))
         )

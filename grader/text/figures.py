@@ -41,6 +41,8 @@ class Figures:
     def read(self, text: str) -> tuple[list[Rewording], list[Comparison]]:
         """The answer's right quantities as the key points write them, and a comparison for each point."""
         stated = quantity_readings(text, self._language) if self._any else []
+        if not stated:
+            return [], [Comparison()] * len(self._asked)
         # An answer may repeat one value a thousand times.
         distinct = {_value(readings): readings for readings in stated}
         matches = {value: self._match(readings) for value, readings in distinct.items()}

@@ -4,17 +4,19 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from string import ascii_lowercase
 
 import regex
 
-from grader.schema import Span
+from grader.schema import MAX_ANSWER_CHARS, Span
 from grader.text.markup import Rewording, formulae_as_typed, markup_as_typed
 
 _PIECE = regex.compile(
     r"""(?P<nothing>(?<=\p{L}-)[ ]*\r?\n\s*(?=\p{L}) | \p{Cf}+  # a wrap after a hyphen; zero-width marks
       | \u0640+\p{M}*)  # the stroke that stretches an Arabic word
-    | (?P<space>[\s\p{Cc}\p{Cs}]+) | (?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿ]+) | (?P<ascii>[!-~]+(?!\p{M})) | \P{M}\p{M}* | \p{M}+""",
+    | (?P<space>[\s\p{Cc}\p{Cs}]+) | (?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿ]+) | (?P<ascii>[!-~]+(?:[ ][!-~]+)*(?!\p{M}))
+    | \P{M}\p{M}* | \p{M}+""",
     regex.VERBOSE,
 )
 _KEYBOARD = str.maketrans("‐‒–―−‘’ʼ“”⁄∕⋅", "-----'''\"\"//·") | {ord("—"): " - "}
@@ -23,6 +25,9 @@ _SUBSCRIPT_SIGN = re.compile(r"_(?:(?<=\b[^\W\d_]_)(?=[^\W_]{1,3}\b)|(?:(?<=[A-Z
 _KEYBOARD |= str.maketrans("،؛؟٫٬٪۔।॥־״׳", ",;?.,%...-\"'") | {ord("。"): ". ", ord("、"): ", "}
 _KEYBOARD |= {code: str(unicodedata.decimal(chr(code))) for code in range(0x660, 0x1100) if chr(code).isdecimal()}
 _VOWEL_POINTS = regex.compile(r"(?<=[\p{Arabic}\p{Hebrew}])\p{Mn}+")
+_ALREADY_NORMAL = re.compile(r"[!-^`-~]++(?: [!-^`-~]++)*+")
+"""ASCII with single spaces and no underscore, as most answers are."""
+_PLACES = list(pairwise(range(MAX_ANSWER_CHARS + 1)))
 _ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]
 _NUMBERING = re.compile(
     rf"""(?<!\S)(?P<style>\(|(?i:q|question|answer|step|part)\s?)?(?P<label>\d{{1,2}}|{"|".join(_ROMAN)}|[a-hA-H])
@@ -51,7 +56,7 @@ class Normalized:
             text += self.text[done:start] + wording
             sources += self.sources[done:start] + [self.typed((start, end))] * len(wording)
             done = end
-        return Normalized(text + self.text[done:], sources + self.sources[done:])
+        return Normalized(text + self.text[done:], sources + self.sources[done:]) if done else self
 
     def without_labels(self, labels: Collection[Span]) -> "Normalized":
         """An item that a label followed is ended with a full stop, unless it has punctuation of its own."""
@@ -63,11 +68,11 @@ class Normalized:
                 characters.insert(-1, ".")
                 sources.insert(-1, sources[-1])
             done = end
-        return Normalized("".join(characters) + self.text[done:], sources + self.sources[done:])
+        return Normalized("".join(characters) + self.text[done:], sources + self.sources[done:]) if done else self
 
 
 def _as_it_is(text: str) -> Normalized:
-    return Normalized(text, [(place, place + 1) for place in range(len(text))])
+    return Normalized(text, [*_PLACES[: len(text)], *pairwise(range(len(_PLACES), len(text) + 1))])
 
 
 def unformatted(text: str) -> Normalized:
@@ -82,10 +87,12 @@ def normalize(text: str) -> Normalized:
 
 def _normalize(typed: Normalized) -> Normalized:
     """NFKC, except that a superscript keeps its meaning; an English keyboard's digits and marks; single spaces."""
+    if _ALREADY_NORMAL.fullmatch(typed.text):
+        return typed
     characters, sources = list[str](), list[Span]()
     for piece in _PIECE.finditer(typed.text):
         if piece["ascii"]:
-            characters += piece[0]
+            characters.append(piece[0])
             sources += typed.sources[slice(*piece.span())]
         elif not piece["nothing"]:
             form = " " if piece["space"] else unicodedata.normalize("NFKC", piece[0]).translate(_KEYBOARD)

@@ -155,6 +155,7 @@ def _sound(word: str) -> str:
     return metaphone(re.sub("ch(?=[lr])", "k", word))
 
 
+@lru_cache(maxsize=50_000)
 def _is_spelt(word: str, language: str) -> bool:
     """Acronyms, formulae and identifiers (mRNA, NaCl, toString) differ by a letter on purpose."""
     ordinary = is_ordinary(word, language) or (word.isupper() and len(word) > 5)

@@ -19,6 +19,8 @@ _STATEMENT = re.compile(
 )
 _WORDS_A_STATEMENT = 6
 _OPERATOR = re.compile(r"[=+*/^√∫∑∂×÷≤≥\\]|(?<=[\d)])\s?-\s?(?=[\w(])")
+_SIGN = re.compile(r"[^\w\s.,'?!]|SELECT")
+"""Every statement and operator has one, and most answers have none."""
 # Plain working ("v = d/t = 20/4 = 5 m/s") can be judged by its result.
 _WORKING = re.compile(r"(?!.*[a-zA-Z)]\^.*=)[^√∫∑∂\\]*=\s?[-£$€]?\d[^\s=a-z]*(?:\s[^=]*)?")
 
@@ -33,11 +35,12 @@ def suits(text: str, language: str = ENGLISH) -> ReviewReason | None:
 
 def unsupported_reason(text: str, words: Sequence[Word], speller: Speller) -> ReviewReason | None:
     """Why a person must mark this answer, if one must. `words` have had their spelling mended."""
-    prose = [word for word in words if word.text[0].isalpha() and len(word.text) > 2 and speller.knows(word)]
-    if len(_STATEMENT.findall(text)) * _WORDS_A_STATEMENT > len(prose):
-        return "code"
-    if len(_OPERATOR.findall(text)) >= max(4, 2 * len(prose) + 1) and not _WORKING.fullmatch(text):
-        return "formula"
+    if _SIGN.search(text):
+        prose = [word for word in words if word.text[0].isalpha() and len(word.text) > 2 and speller.knows(word)]
+        if len(_STATEMENT.findall(text)) * _WORDS_A_STATEMENT > len(prose):
+            return "code"
+        if len(_OPERATOR.findall(text)) >= max(4, 2 * len(prose) + 1) and not _WORKING.fullmatch(text):
+            return "formula"
     return "language" if is_foreign(words, speller) else None
 
 

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from grader.schema import Span
 from grader.text.markup import cut
 from grader.text.normalization import normalize, unformatted
 
 
+@lru_cache(maxsize=1000)
 def term_at(text: str, span: Span) -> str:
     """As a result's `missing_terms` has it."""
     return unformatted(cut(text, span)).text.lower()

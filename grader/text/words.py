@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import regex
@@ -22,7 +22,7 @@ FUNCTION_WORDS = frozenset(
     such than that that's the their them themselves then there therefore these they this those thus to upon us very was
     we were what when where whereas whether which while who whom whose why will with would you your""".split()  # noqa: SIM905
 )
-_SHORT_WORDS = {"no", "up", "go", "ok"}
+_SHORT_WORDS = FUNCTION_WORDS - {"a", "s", "e"} | {"no", "up", "go", "ok"}
 _WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W_]+(?:['’][^\W\d_]+)*|[=<>+%°→↑↓$£€]")
 # An apostrophe parts words ("l'eau"), a vowel sign does not, and Chinese characters stand alone.
 _WORD_ELSEWHERE = regex.compile(
@@ -63,7 +63,7 @@ def is_function_word(word: str, language: str = ENGLISH) -> bool:
     return (folded := fold(word, language)) in function_words(language) and folded not in number_words(language)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)  # never changed, but a frozen one is several times slower to make
 class Word:
     """`text` is what the grader reads; it differs from what was typed at `start:end` once spelling is mended."""
 
@@ -75,29 +75,27 @@ class Word:
     language: str = ENGLISH
     root: str | None = None
     """The stem of another word that it is a form of."""
+    stem: str = field(init=False)
+    is_content: bool = field(init=False)
+    starts_sentence: bool = field(init=False)
 
-    @property
-    def stem(self) -> str:
-        return self.root or stem(self.text, self.language)
-
-    @property
-    def is_content(self) -> bool:
+    def __post_init__(self) -> None:
+        text, language = self.text, self.language
+        self.stem = self.root or stem(text, language)
+        self.starts_sentence = self.gap != " " and _SENTENCE_GAP.search(self.gap) is not None
         # A capital letter on its own inside a sentence is a name: "bulb A".
-        letter = self.text == "A" if self.language == ENGLISH else len(self.text) == 1 and self.text.isupper()
+        letter = text == "A" if language == ENGLISH else len(text) == 1 and text.isupper()
         named = letter and self.start > 0 and not self.starts_sentence
-        return named or not is_function_word(self.text, self.language)
-
-    @property
-    def starts_sentence(self) -> bool:
-        return _SENTENCE_GAP.search(self.gap) is not None
+        self.is_content = named or not is_function_word(text, language)
 
 
 def split_words(text: str, language: str = ENGLISH) -> list[Word]:
     text = _UNPRINTABLE.sub(" ", text)
     words, end = [], 0
     for match in (_WORD if language == ENGLISH else _WORD_ELSEWHERE).finditer(text):
-        words.append(Word(match[0], match.start(), match.end(), text[end : match.start()], language))
-        end = match.end()
+        start, stop = match.span()
+        words.append(Word(match[0], start, stop, text[end:start], language))
+        end = stop
     return words
 
 
@@ -113,7 +111,7 @@ def is_ordinary(word: str, language: str = ENGLISH) -> bool:
     if language != ENGLISH:
         everyday = len(word) == 2 and (is_function_word(word, language) or zipf_in(word, language) >= _EVERYDAY)
         return word.lower() == word.upper() or (word[1:].islower() and (len(word) > 2 or everyday))
-    return word.lower() in FUNCTION_WORDS - {"a", "s", "e"} | _SHORT_WORDS or (len(word) > 2 and word[1:].islower())
+    return word.lower() in _SHORT_WORDS or (len(word) > 2 and word[1:].islower())
 
 
 def content_stems(words: Iterable[Word]) -> set[str]:

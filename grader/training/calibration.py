@@ -34,9 +34,9 @@ def calibrate(predictions: Sequence[Prediction], start: Calibration) -> Calibrat
     if len(predictions) < FEWEST:
         return start
     calibration = replace(_scaled(predictions, start), confidence=Calibration.confidence)
-    marked = [each for each in predictions if each.mark.labels or each.mark.score is not None]
     log_odds, agreed = [], []
-    for each, decision in zip(marked, decide([each.case(calibration) for each in marked]), strict=True):
+    for each in (each for each in predictions if each.mark.labels or each.mark.score is not None):
+        decision = decide(each.case(calibration))
         log_odds.append([math.log(decision.confidence / (1 - decision.confidence))])
         agreed.append((decision.score == 1) == (each.mark.labels == ("correct",) or each.mark.score == 1))
     if len(agreed) < FEWEST or len(set(agreed)) < 2:

@@ -65,7 +65,7 @@ def test_like_examples_bear_a_score_out_or_go_against_it(verdict, untaught, extr
     similarity, scores, doubts = map(np.array, zip(*examples, strict=True))
     precedents = Precedents(similarity, scores, np.stack([doubts & False, doubts], 1), [untaught])
     rubric, flags = Rubric(key_points=[KeyPoint(text="A point.")]), [5 if extra_claim else -5] * 2
-    (decision,) = decide([Case([rubric], [verdict], flags, Calibration(), precedents)])
+    decision = decide(Case([rubric], [verdict], flags, Calibration(), precedents))
     assert (decision.score, decision.review_reason) == (1, reason)
 
 

@@ -1,4 +1,4 @@
-"""The costliest input that the stated limits allow, marked in one process whose memory and processor time are capped."""
+"""The costliest input that the stated limits allow, marked in one process with caps on memory and processor time."""
 
 import json
 import os

@@ -8,6 +8,7 @@ from grader import Group, KeyPoint, Question, Rubric, tally
 from grader.inference.decision import Case, decide
 from grader.models.calibration import Calibration
 from grader.models.likelihood import Layout
+from grader.scoring import likeliest_full_marks
 
 quick = settings(derandomize=True, deadline=None, max_examples=100)
 
@@ -53,7 +54,7 @@ def test_any_two_of_a_group_earn_its_marks_and_the_rest_are_not_owed():
 @given(rubrics(), st.integers(0, 10_000))
 def test_label_score_and_points_never_disagree(rubric, seed):
     logits = 4 * torch.randn(len(rubric.key_points), 4, generator=torch.Generator().manual_seed(seed))
-    (decision,) = decide([Case([rubric], logits.softmax(1).tolist(), [0, 0], Calibration())])
+    decision = decide(Case([rubric], logits.softmax(1).tolist(), [0, 0], Calibration()))
     owed = [status for status, share in zip(decision.statuses, decision.shares, strict=True) if share.required]
     assert decision.score == pytest.approx(sum(share.earned for share in decision.shares), abs=1e-5)
     assert (decision.label == "correct") == (decision.score == 1) == all(status == "covered" for status in owed)
@@ -72,6 +73,15 @@ def test_the_odds_of_certain_verdicts_are_the_score(rubric, data):
     assert odds.score.item() == pytest.approx(score, abs=1e-4)
     assert odds.labels.sum().item() == pytest.approx(1, abs=1e-4)
     assert (odds.labels[0, 0].item() > 0.5) == (score == 1)
+
+
+@quick
+@given(st.lists(rubrics(), min_size=1, max_size=3), st.integers(0, 10_000))
+def test_marking_and_training_agree_on_the_odds_of_full_marks(alternatives, seed):
+    count = sum(len(rubric.key_points) for rubric in alternatives)
+    verdicts = (3 * torch.randn(count, 4, generator=torch.Generator().manual_seed(seed))).softmax(1)
+    full, _ = likeliest_full_marks(alternatives, verdicts[:, 0].tolist())
+    assert full == pytest.approx(Layout([alternatives]).odds(verdicts).labels[0, 0].item(), abs=2e-5)
 
 
 @pytest.mark.parametrize(
