@@ -11,8 +11,9 @@ import resource
 import tempfile
 import time
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from contextlib import ExitStack, closing, nullcontext
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 from urllib.parse import urlencode, urlsplit
@@ -27,6 +28,7 @@ from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
 from lti_tool.tables.passback import Delivery
 from lti_tool.tables.quizzes import Attempt
+from lti_tool.tables.teaching import BackgroundJob
 from tests.campus import Campus, Visitor
 from tests.lms import running_lms
 from tests.services import eventually, free_port, keymark, listening, running_postgres, running_redis
@@ -51,8 +53,11 @@ class Hall:
             settings["broker_url"] = stack.enter_context(running_redis(folder)).url
             commands |= {queue: ("worker", "--queue", queue) for queue in ("passback", "grading")}
         runtime = stack.enter_context(closing(Runtime(Settings(**settings))))
-        for name, command in commands.items():
-            self.marker = stack.enter_context(keymark(*command, settings=settings, log=folder / f"{name}.log"))
+        self.processes = {
+            name: stack.enter_context(keymark(*command, settings=settings, log=folder / f"{name}.log"))
+            for name, command in commands.items()
+        }
+        self.marker = self.processes["web" if embedded else "grading"]
         self.marker.until(lambda: listening(self.port) and self.starts())
         self.campus = Campus(runtime, stack.enter_context(running_lms()))
 
@@ -64,21 +69,28 @@ class Hall:
             question.id: unrepeated([each.text for each in answers.answers if each.question_id == name])
             for question, name in zip(self.quiz.questions, names, strict=True)
         }
+        self.tabs: list[Visitor] = []
+        self.rushes = 0
         self.launch_times: list[float] = []
         self.seen: Counter[str] = Counter()
         self._polling: dict[Visitor, asyncio.Lock] = defaultdict(asyncio.Lock)
+        # As in a real course, the questions were saved, and so read and checked, before the lecture.
+        eventually(lambda: time.sleep(0.2) or not self.campus.rows(BackgroundJob, state="running"), 600)
 
     def starts(self) -> int:
         return self.marker.log.read_text().count("The grader is ready")
 
     def seat(self, count: int) -> list[Visitor]:
-        tabs = []
-        for _ in range(count):
+        while len(self.tabs) < count:
             student, start = self.campus.add_student(), time.perf_counter()
-            tabs.append(self.campus.open(student, self.activity))
+            self.tabs.append(self.campus.open(student, self.activity))
             self.launch_times.append(time.perf_counter() - start)
-            tabs[-1].client.close()
-        return tabs
+            self.tabs[-1].client.close()
+        return self.tabs[:count]
+
+    def cpu_seconds(self) -> dict[str, float]:
+        own = {"lms_and_students": time.process_time()}
+        return {name: process.cpu_seconds for name, process in self.processes.items()} | own
 
     async def _ask(self, tab: Visitor, path: str, body: str = "") -> str:
         """By hand, since a client library would take more of the processor than the server does."""
@@ -112,36 +124,41 @@ class Hall:
         self.seen["shown_queued"] += queued
         return time.perf_counter() - start
 
-    def rush(self, row: str, students: int, each: int = 1, within: float = ARRIVAL_SECONDS) -> None:
+    def rush(self, row: str, students: int, within: float = ARRIVAL_SECONDS) -> None:
         async def everyone() -> list[float]:
             return await asyncio.gather(*sent)
 
-        random, questions, before = Random(0), cycle(self.texts), len(self.campus.rows(Attempt))
+        # Each rush gives a student another question.
+        questions = islice(cycle(self.texts), self.rushes, None)
+        random, before, self.rushes = Random(0), len(self.campus.rows(Attempt)), self.rushes + 1
+        self._polling.clear()
         sent = [
             self.answer(tab, question := next(questions), next(self.texts[question]), random.uniform(0, within))
             for tab in self.seat(students)
-            for _ in range(each)
         ]
-        self.seen, start = Counter(errors=0), time.perf_counter()
+        self.seen, used, start = Counter(errors=0), self.cpu_seconds(), time.perf_counter()
         waits = asyncio.run(everyone())
         whole = time.perf_counter() - start
         eventually(lambda: time.sleep(0.5) or not self.campus.rows(Delivery, state="pending"), 900)
         lost = len(sent) - (sum(attempt.state != "pending" for attempt in self.campus.rows(Attempt)) - before)
         in_gradebook = time.perf_counter() - start
         report(row, **percentiles(waits), lost=lost, **self.seen, all_marked_s=whole, all_posted_s=in_gradebook)
+        each_ms = {name: 1000 * (spent - used[name]) / len(sent) for name, spent in self.cpu_seconds().items()}
+        report("processor time for one answer, ms", **each_ms)
 
 
-def idle(stack: ExitStack, data: Path) -> None:
+def idle(stack: ExitStack, data: Path, _: Sequence[int]) -> None:
     hall, model = Hall(stack, data / "scientsbank", "unseen_domains"), grader.Grader.load()
     waits, extras, tabs = [], [], hall.seat(11)
+    specs = {question.id: model.read(question.current.spec) for question in hall.quiz.questions}
     for tab in tabs:
-        for question in hall.quiz.questions:
-            text = next(hall.texts[question.id])
+        for question, spec in specs.items():
+            text = next(hall.texts[question])
             time.sleep(0.15)
-            own = seconds(model.grade, question.current.spec, [text])
-            waits.append(asyncio.run(hall.answer(tab, question.id, text, 0.05)))
+            own = seconds(model.grade, spec, [text])
+            waits.append(asyncio.run(hall.answer(tab, question, text, 0.05)))
             extras.append(waits[-1] - own)
-    # The first student's answers make the worker read each question, and the web process compile its pages.
+    # The first student's answers make the worker prepare each question, and the web process compile its pages.
     report("first answer to a question", **percentiles(waits[:QUESTIONS]))
     report("submit to feedback", **percentiles(waits[QUESTIONS:]))
     report("of which not the model", **percentiles(extras[QUESTIONS:]))
@@ -149,35 +166,41 @@ def idle(stack: ExitStack, data: Path) -> None:
     report("student page", **percentiles([seconds(tab.get, "/quiz") for tab in tabs * 3][1:]))
 
 
-def hall_of_400(stack: ExitStack, data: Path) -> None:
+def sentences(stack: ExitStack, data: Path, classes: Sequence[int]) -> None:
     hall = Hall(stack, data / "scientsbank", "unseen_domains")
-    hall.rush("400 students, split", 400)
-    peak = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{hall.marker.child.pid}/status").read_text())
+    for students in classes:
+        hall.rush(f"{students} students, a sentence or two each in 30 s", students)
+    peak = hall.marker.peak_bytes
     hall.marker.kill()
     ready = seconds(lambda: hall.marker.start().until(lambda: hall.starts() == 2))
-    report("grading worker", ready_s=ready, peak_gb=int(peak[1]) / 2**20)
+    report("grading worker", ready_s=ready, peak_gb=peak / 2**30)
 
 
-def hall_of_4000(stack: ExitStack, data: Path) -> None:
-    Hall(stack, data / "scientsbank", "unseen_domains").rush("4,000 students, split", 4000)
+def paragraphs(stack: ExitStack, data: Path, classes: Sequence[int]) -> None:
+    hall = Hall(stack, data / "saf", "train")
+    for students in classes:
+        hall.rush(f"{students} students, a paragraph each in 60 s", students, within=60)
 
 
-def embedded(stack: ExitStack, data: Path) -> None:
-    Hall(stack, data / "saf", "train", embedded=True).rush("400 students, 10 long answers each", 400, QUESTIONS, 300)
+def embedded(stack: ExitStack, data: Path, classes: Sequence[int]) -> None:
+    hall = Hall(stack, data / "scientsbank", "unseen_domains", embedded=True)
+    for students in classes:
+        hall.rush(f"{students} students, a sentence or two each in 30 s, embedded", students)
 
 
-PARTS = {part.__name__: part for part in (idle, hall_of_400, hall_of_4000, embedded)}
+PARTS = {part.__name__: part for part in (idle, sentences, paragraphs, embedded)}
 
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
-def main(data: Path, parts: tuple[str, ...]) -> None:
+@click.option("--students", "classes", default=[400], multiple=True, help="The class's size. May be repeated.")
+def main(data: Path, parts: tuple[str, ...], classes: tuple[int, ...]) -> None:
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     for part in parts or PARTS:
         with ExitStack() as stack:
-            PARTS[part](stack, data)
+            PARTS[part](stack, data, classes)
 
 
 if __name__ == "__main__":

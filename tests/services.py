@@ -2,6 +2,7 @@
 
 import os
 import pwd
+import re
 import shutil
 import signal
 import socket
@@ -63,6 +64,16 @@ class Process:
         eventually(lambda: self.child.poll() is not None or condition(), seconds)
         assert self.child.poll() is None, self.log.read_text()
         return self
+
+    @property
+    def cpu_seconds(self):
+        """Unlike the clock, other work on the machine adds little to it. Linux only, as is `peak_bytes`."""
+        fields = Path(f"/proc/{self.child.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    @property
+    def peak_bytes(self):
+        return 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.child.pid}/status").read_text())[1])
 
     def kill(self):
         self.child.kill()
