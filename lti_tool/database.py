@@ -74,7 +74,10 @@ def connect(settings: Settings) -> Engine:
     # Parameters hold answers and tokens, which must stay out of logged errors.
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": settings.web_threads + 10}
     if url.get_backend_name() != "sqlite":
-        engine = create_engine(url, pool_pre_ping=True, connect_args={"connect_timeout": 5}, **options)
+        # Last in, first out, so that a connection that has prepared the common statements is the one used.
+        engine = create_engine(
+            url, pool_pre_ping=True, pool_use_lifo=True, connect_args={"connect_timeout": 5}, **options
+        )
         event.listen(engine, "connect", _require_utf8, insert=True)  # Before SQLAlchemy's own first query.
         return engine
     engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"}, **options)

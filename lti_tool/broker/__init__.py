@@ -49,7 +49,8 @@ class Broker:
             # The in-process broker polls, by default once a second.
             {"polling_interval": 0.005 if lane == "grading" else 0.05}
             if self._settings.embedded
-            else {"socket_connect_timeout": 1, "socket_timeout": 2, "max_retries": 0}
+            # A lost wake-up is harmless, so none is kept until it has been acknowledged.
+            else {"socket_connect_timeout": 1, "socket_timeout": 2, "max_retries": 0, "ack_emulation": False}
         )
         app.conf.update(
             broker_url=self._settings.broker_url or "memory://localhost/",

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Generic
 
-from sqlalchemy import or_, select
+from sqlalchemy import func, select, union_all
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 MAX_CLAIMS = 4
 """Work that has raised, or killed its worker, this many times is given up."""
-COST_PER_PLACE = 25
+COST_PER_PLACE = 20
 """For each place in the device's batch. On a CPU that keeps a turn under a second."""
 BULK_LEASES = 6
 """A step of bulk work may be many of the longest answers, on a busy machine."""
@@ -58,20 +58,21 @@ def step(runtime: Runtime, workload: Workload) -> bool:
     if not (model := runtime.singleton(LazyGrader).get()):
         return False
     if workload.bulk:
-        with runtime.sessions() as db:
+        with runtime.transaction() as db:
             if not workload.rows.any_due(db):
                 return False
-            busy = _answers_wait(db)
-        if busy:
-            return not runtime.stopping.wait(STAND_ASIDE_SECONDS)
+            costliest = _costliest_waiting(db)
+        if costliest is not None:  # A slow answer needs this very lane, so it is not kept waiting by a pause.
+            return costliest <= QUICK_COST and not runtime.stopping.wait(STAND_ASIDE_SECONDS)
     claim = _claim(runtime, workload, model)
     return claim is not None and (_work(runtime, workload, model, claim) or claim.more)
 
 
-def _answers_wait(db: Session) -> bool:
-    answers = select(Attempt.id).where(Attempt.state == "pending")
-    calls = select(ApiJob.id).where(~ApiJob.done, ApiJob.expires_at > now())
-    return bool(db.scalar(select(or_(answers.exists(), calls.exists()))))
+def _costliest_waiting(db: Session) -> int | None:
+    """None if nobody is waiting for a mark, on a page or through the API."""
+    answers = select(Attempt.cost).where(Attempt.state == "pending")
+    calls = select(ApiJob.cost).where(~ApiJob.done, ApiJob.expires_at > now())
+    return db.scalar(select(func.max(union_all(answers, calls).subquery().c.cost)))
 
 
 def _claim(runtime: Runtime, workload: Workload[T], model: "Grader") -> Claim[T] | None:

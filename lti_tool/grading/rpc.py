@@ -82,7 +82,7 @@ def _run(runtime: Runtime, caller: str, method: Method, question: grader.Questio
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and not runtime.stopping.is_set():
             runtime.broker.wait(_signal_for(job), LOOK_SECONDS)
-            with runtime.sessions() as db:
+            with runtime.transaction() as db:
                 if finished := db.scalar(select(ApiJob).filter_by(id=job.id, done=True)):
                     return finished
         return None

@@ -18,7 +18,7 @@ from lti_tool.tables.platforms import Platform
 
 def deliver_due(runtime: Runtime) -> None:
     limit = runtime.settings.lms_connections
-    with runtime.sessions() as db:
+    with runtime.transaction() as db:
         waiting = db.execute(_due(select(Delivery.platform_id, func.count())).group_by(Delivery.platform_id)).all()
     for platform_id, count in waiting:
         for _ in range(min(count, limit)):
@@ -30,7 +30,7 @@ def deliver_due(runtime: Runtime) -> None:
 def deliver_next(runtime: Runtime, platform_id: int) -> bool:
     """Try one of this LMS's deliveries. False when none is due."""
     query = _due(select(Delivery.id, Cell.id, Cell.lease)).where(Delivery.platform_id == platform_id)
-    with runtime.sessions() as db:
+    with runtime.transaction() as db:
         oldest = db.execute(query.order_by(Delivery.due_at).limit(2 * runtime.settings.lms_connections)).all()
     if not oldest:
         return False

@@ -58,7 +58,7 @@ class ScoreSender:
             cell.joinedload(Cell.person),
             cell.joinedload(Cell.link).joinedload(Link.course).joinedload(Course.platform),
         )
-        with runtime.sessions() as db:
+        with runtime.transaction() as db:
             self._delivery = db.scalars(select(Delivery).filter_by(id=entry.delivery_id).options(*related)).one()
         self._link, self._user = self._delivery.cell.link, self._delivery.cell.person.lms_id
         self._course = self._link.course

@@ -143,6 +143,18 @@ def test_courses_take_turns_when_one_answer_fills_a_batch_and_share_one_when_all
     assert sorted(model.answers[-2:]) == ["One", "Two"]
 
 
+@pytest.mark.usefixtures("no_long_poll")
+def test_a_costly_answer_is_left_to_the_slow_lane_where_bulk_work_does_not_delay_it(campus, model):
+    for text in ("a b " * 995, "Short"):
+        answer_in_new_course(campus, text)
+    assert not queue.step(campus.runtime, marking.QUICK)
+    assert not runner.step(campus.runtime)
+    assert model.answers == ["Short"]
+    queue.step(campus.runtime, marking.SLOW)
+    assert [attempt.state for attempt in campus.rows(Attempt)] == ["marked", "marked"]
+    assert runner.step(campus.runtime)
+
+
 def test_api_callers_take_turns(campus, model, monkeypatch):
     monkeypatch.setattr(campus.runtime.settings, "batch_size", 1)
     monkeypatch.setattr(campus.runtime.singleton(rpc._CircuitBreaker), "stalled", False)
