@@ -5,10 +5,14 @@ import io
 import json
 import re
 
+from sqlalchemy import update
+
 from lti_tool.attempts import ledger
 from lti_tool.authoring import quizzes
-from lti_tool.grading import runner
-from lti_tool.tables.quizzes import Progress, Quiz
+from lti_tool.grading import remarks, runner
+from lti_tool.tables.base import now
+from lti_tool.tables.quizzes import Progress, Question, Quiz
+from lti_tool.tables.teaching import BackgroundJob
 from tests.campus import ICE, words
 
 RUSSIAN = "Лёд легче воды, потому что водородные связи удерживают молекулы в решётке."
@@ -88,6 +92,13 @@ class Classroom:
     def do_jobs(self):
         while runner.step(self.campus.runtime):
             pass
+
+    def remark(self, quiet=remarks.OTHERS_AFTER):
+        """Does the jobs as they would be done once staff had taught nothing for this long."""
+        with self.campus.runtime.transaction() as db:
+            db.execute(update(Question).values(taught_at=now() - quiet))
+            db.execute(update(BackgroundJob).values(due_at=now()))
+        self.do_jobs()
 
 
 def send_json(tab, path, body):

@@ -72,11 +72,11 @@ def _locking_one(dialect: str) -> Executable:
     return locking.returning(Progress).execution_options(populate_existing=True, dml_strategy="orm")
 
 
-def assign(attempt: Attempt, columns: Mapping[str, Any]) -> None:
-    """Change an attempt's mark, which makes every form that showed the old one stale."""
+def assign(attempt: Attempt, columns: Mapping[str, Any], outdates: bool = True) -> None:
+    """Change an attempt's mark. That `outdates` every form that showed the old one."""
     for name, value in columns.items():
         setattr(attempt, name, value)
-    attempt.revision += 1
+    attempt.revision += outdates
 
 
 def assign_pending(db: Session, columns: Mapping[int, Mapping[str, Any]]) -> None:
@@ -137,12 +137,13 @@ def summarise(progress: Progress) -> None:
     first, last = (standing.marked[0], standing.marked[-1]) if standing.marked else (None, None)
     reason, subject = standing.to_review or (None, None)
     progress.answers, progress.score = len(standing.attempts), standing.score
-    progress.waiting = standing.waiting
+    progress.waiting, progress.lower_score = standing.waiting, standing.lower_score
+    progress.score_shown = bool(standing.attempts) and (progress.score_shown or standing.score is not None)
     progress.first_score, progress.first_verdicts = first.mark if first else None, verdicts(first)
     progress.last_score, progress.last_verdicts = last.mark if last else None, verdicts(last)
     progress.review = None if reason is None else reason.value
     progress.review_number, progress.review_verdicts = subject.number if subject else None, verdicts(subject)
-    if standing.first_reveal and not standing.marked_by_staff:
+    if standing.first_reveal and not standing.changed_by_staff:
         # The feedback that they are waiting for shows it. What staff's marks reveal counts only once they have looked.
         progress.revealed_at = now()
 

@@ -1,7 +1,7 @@
 """Where one person stands on one question: tries used, the score that counts, and what they may see and do."""
 
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Literal
 
@@ -93,6 +93,18 @@ class Standing:
         return self.counted.mark
 
     @property
+    def lower_score(self) -> float | None:
+        """What the score would fall to, if staff applied the lower marks that the grader proposes for its tries."""
+        if self.score is None or all(attempt.lower_score is None for attempt in self.attempts):
+            return None
+        lowered = [
+            each if each.lower_score is None else Attempt(state="marked", score=each.lower_score)
+            for each in self.attempts
+        ]
+        score = replace(self, supposing=lowered).score
+        return score if score != self.score else None
+
+    @property
     def released(self) -> bool:
         """A student who has been given more time sees nothing until it is up."""
         return self.quiz.mode == "assessed" and self.quiz.released_at is not None and not self.window.extended
@@ -144,8 +156,10 @@ class Standing:
         return seen and self.override is None and self.score != 1 and self.tries_left > 0
 
     @property
-    def marked_by_staff(self) -> bool:
-        return self.override is not None or any(attempt.staff_score is not None for attempt in self.attempts)
+    def changed_by_staff(self) -> bool:
+        """By a mark on this work, or by what their other marks taught."""
+        changed = (attempt.staff_score is not None or attempt.remarked for attempt in self.attempts)
+        return self.override is not None or any(changed)
 
     @property
     def model_answer(self) -> list[str]:
@@ -197,7 +211,7 @@ class Standing:
         if not (counted := self.counted):
             return None
         could_count = [counted, self.marked[-1]] if self.quiz.counts == "best" and counted.mark != 1 else [counted]
-        if unsure := next((attempt for attempt in could_count if attempt.unsure), None):
+        if unsure := next((attempt for attempt in could_count if attempt.in_doubt), None):
             return Reason.UNSURE, unsure
         drawn = zlib.crc32(str(self.progress.id).encode()) % SAMPLE_ONE_IN == 0
         return (Reason.SAMPLED, counted) if drawn and not any(each.checked_at for each in self.attempts) else None

@@ -67,14 +67,14 @@ def step(db: Session, job: BackgroundJob, model: "Grader") -> bool:
     )
     answers = db.scalars(left.order_by(LabelledAnswer.id).limit(ANSWERS_PER_STEP)).all()
     given = {plain(each.text) for each in version.spec.references}
-    taught_spec = version.taught_spec
+    revision, taught_spec = version.question.examples_revision, version.taught_spec
     for answer in answers:
         scores = {}
         if plain(answer.text) not in given:
             scores["untaught"] = model.grade(version.spec, [answer.text])[0].score
             if not answer.taught:
                 scores["taught"] = model.grade(taught_spec, [answer.text])[0].score
-        answer.tested = {"version": version.id, **scores}
+        answer.tested = {"version": version.id, "examples": revision, **scores}
         job.cursor, job.done = answer.id, job.done + 1
     return len(answers) < ANSWERS_PER_STEP
 
@@ -94,8 +94,13 @@ def report(question: Question, answers: Sequence[LabelledAnswer]) -> Report | No
         kept_taught=_figures(taught),
         disagreements=[trial for trial in latest if trial.fault],
         unmeasured=len(tested) - len(untaught),
-        current=all((answer.tested or {}).get("version") == question.current.id for answer in answers),
+        current=all(_tested_with(each) == (question.current.id, question.examples_revision) for each in answers),
     )
+
+
+def _tested_with(answer: LabelledAnswer) -> tuple[int | None, int]:
+    tested = answer.tested or {}
+    return tested.get("version"), tested.get("examples", 0)
 
 
 def _figures(trials: Sequence[Prediction]) -> Agreement:

@@ -1,16 +1,16 @@
-"""A question's marked answers. Any change to those that teach the grader makes a new version of the question."""
+"""A question's marked answers. Any change to those that teach the grader has its other answers marked again."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from sqlalchemy import case, insert, select
+from sqlalchemy import case, func, insert, select
 from sqlalchemy.orm import Session
 
 from grader import MAX_EXAMPLES, plain
 from lti_tool.database import lock
 from lti_tool.errors import Refused
-from lti_tool.jobs import background
-from lti_tool.tables.quizzes import Attempt, LabelledAnswer, Question, QuestionVersion
+from lti_tool.grading import remarks
+from lti_tool.tables.quizzes import LabelledAnswer, Question
 
 KEEP_BACK_ONE_IN = 3
 _CONTENT = ("person_id", "text", "score", "points", "taught")
@@ -51,7 +51,7 @@ def add(db: Session, question: Question, answers: Sequence[LabelledAnswer]) -> N
         answer.question_id = question.id
         db.add(answer)
     if fresh:
-        _new_version(db, question)
+        _changed(db, question)
 
 
 def remove(db: Session, question: Question, ids: Sequence[int] | None) -> int:
@@ -61,15 +61,35 @@ def remove(db: Session, question: Question, ids: Sequence[int] | None) -> int:
     for each in going:
         db.delete(each)
     if any(each.taught for each in going):
-        _new_version(db, question)
+        _changed(db, question)
     return len(going)
 
 
-def taught_by(db: Session, group: Sequence[Attempt]) -> list[LabelledAnswer]:
-    """The examples that staff's marks on these answers to one question taught. The same words share one."""
-    marks = {(plain(each.text), each.staff_score) for each in group if each.staff_score is not None}
-    known = of_question(db, group[0].progress.question) if marks else []
-    return [each for each in known if each.person_id and (plain(each.text), each.score) in marks]
+def teach(
+    db: Session, question: Question, lessons: Sequence[LabelledAnswer], instead_of: Sequence[LabelledAnswer]
+) -> None:
+    """Staff's marks on students' answers, which are never refused: in a full question, the oldest such give way."""
+    fresh, withdrawn = {plain(each.text): each for each in lessons}, {each.id for each in instead_of}
+    others = [each for each in of_question(db, lock(db, question)) if plain(each.text) not in fresh]
+    staying = [each for each in others if each.id not in withdrawn]
+    excess = max(0, len(staying) + len(fresh) - MAX_EXAMPLES)
+    oldest = [each for each in staying if each.person_id][:excess]
+    remove(db, question, [each.id for each in others if each.id in withdrawn or each in oldest])
+    add(db, question, list(fresh.values())[excess - len(oldest) :])
+
+
+def taught_by(db: Session, question: Question, marks: Iterable[tuple[str, float | None]]) -> list[LabelledAnswer]:
+    """The examples that staff taught by giving these texts these scores. The same words share one."""
+    given = {(plain(text), score) for text, score in marks if score is not None}
+    known = of_question(db, question) if given else []
+    return [each for each in known if each.person_id and (plain(each.text), each.score) in given]
+
+
+def counts(db: Session, question_ids: Sequence[int]) -> dict[int, int]:
+    """How many teach each question, by its id."""
+    ours = LabelledAnswer.question_id.in_(question_ids), LabelledAnswer.taught
+    query = select(LabelledAnswer.question_id, func.count()).where(*ours).group_by(LabelledAnswer.question_id)
+    return dict(db.execute(query).all())
 
 
 def copy(db: Session, sources: Mapping[int, int]) -> None:
@@ -89,10 +109,7 @@ def _content(answer: LabelledAnswer) -> dict[str, object]:
     return {name: getattr(answer, name) for name in _CONTENT}
 
 
-def _new_version(db: Session, question: Question) -> None:
-    unchecked = (check := background.latest(db, question, "check")) and check.state == "running"
-    question.versions.append(QuestionVersion(content=question.current.content, warnings=question.current.warnings))
+def _changed(db: Session, question: Question) -> None:
+    remarks.request(db, question)
     db.flush()
     db.expire(question, ["examples"])
-    if unchecked:
-        background.add_checks(db, question.quiz_id, [question.current.id])

@@ -50,7 +50,7 @@ def _stores(_: Runtime) -> grader.SizedCache[_Store]:
 
 
 def _store_for(runtime: Runtime, version: QuestionVersion) -> _Store:
-    stores, key = runtime.singleton(_stores), (version.id, version.examples_stamp)
+    stores, key = runtime.singleton(_stores), (version.id, version.examples_revision, version.examples_stamp)
     return stores.get(key) or stores.put(key, _Store(runtime, version))
 
 

@@ -16,7 +16,7 @@ from lti_tool.jobs.scheduling import Claim, FairQueue
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Link
-from lti_tool.tables.quizzes import Attempt, Progress, QuestionVersion
+from lti_tool.tables.quizzes import Attempt, Progress
 
 if TYPE_CHECKING:
     from grader import Grader
@@ -40,7 +40,11 @@ def _mark(runtime: Runtime, model: "Grader", claim: Claim[Attempt]) -> bool:
 
 def _save(db: Session, results: Mapping[Attempt, grader.Result | None]) -> None:
     work = ledger.locked(db, Progress.id.in_({attempt.progress_id for attempt in results}), with_attempts=False)
-    ledger.assign_pending(db, {each.id: columns_for(result) | {"marked_at": now()} for each, result in results.items()})
+    columns = {
+        each.id: columns_for(result) | {"marked_at": now(), "examples_revision": each.version.examples_revision}
+        for each, result in results.items()
+    }
+    ledger.assign_pending(db, columns)
     ledger.record(db, work)
     notify(db, *map(signal_for, results))
 
@@ -50,7 +54,7 @@ _ROWS = FairQueue(
     Attempt.state == "pending",
     select(Link.course_id).select_from(Attempt).join(Progress).join(Link),
     cost=Attempt.cost,
-    loading=[joinedload(Attempt.version, innerjoin=True).undefer(QuestionVersion.examples_stamp)],
+    loading=[joinedload(Attempt.version, innerjoin=True).undefer_group("examples")],
 )
 QUICK, SLOW = Workload(_ROWS, _mark, give_up=lambda db, attempt: _save(db, {attempt: None})).lanes()
 

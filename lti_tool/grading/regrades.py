@@ -1,5 +1,6 @@
 """Marking a question's answers again: first a preview, which changes nothing, then applying exactly that."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ from lti_tool.attempts import ledger
 from lti_tool.attempts.standing import Standing
 from lti_tool.database import execute_rowcount, lock
 from lti_tool.errors import Refused
-from lti_tool.grading import recounts
+from lti_tool.grading import checks, recounts
 from lti_tool.grading.marking import columns_for, grade_all
 from lti_tool.jobs import background
 from lti_tool.tables.courses import Person
@@ -54,10 +55,17 @@ def latest(db: Session, question: Question) -> BackgroundJob | None:
     return background.latest(db, question, "regrade", "apply")
 
 
-def preview(db: Session, question: Question) -> None:
+def is_ready(job: BackgroundJob, question: Question) -> bool:
+    """Whether it is a finished preview, by the question and its examples as they stand."""
+    previewed = job.kind, job.state, job.version_id, job.examples_revision
+    return previewed == ("regrade", "done", question.current.id, question.examples_revision)
+
+
+def preview(db: Session, question: Question, mend: dict[str, Any] | None = None) -> None:
     discard(db, question)
     total = db.scalars(select(func.count()).where(Progress.question_id == question.id, Progress.answers > 0)).one()
-    background.add(db, "regrade", question.quiz_id, question.current.id, total)
+    job = background.add(db, "regrade", question.quiz_id, question.current.id, total)
+    job.examples_revision, job.mend = question.examples_revision, mend
 
 
 def discard(db: Session, question: Question, seen: int | None = None) -> None:
@@ -76,7 +84,7 @@ def preview_step(db: Session, job: BackgroundJob, model: "Grader") -> bool:
     question = job.version.question
     left = select(Progress).where(Progress.question_id == question.id, Progress.answers > 0, Progress.id > job.cursor)
     work = db.scalars(left.order_by(Progress.id).limit(PEOPLE_PER_STEP)).all()
-    rubric = job.version.taught_spec
+    rubric = job.taught_spec
     for progress in work:
         again = [each for each in progress.attempts if each.state != "pending" and each.staff_score is None]
         results = dict(zip(again, grade_all(model, [(rubric, each.text) for each in again]), strict=True))
@@ -93,7 +101,7 @@ def preview_step(db: Session, job: BackgroundJob, model: "Grader") -> bool:
 
 def _regraded(attempt: Attempt, result: grader.Result) -> dict[str, Any]:
     """Staff released a score, so another is not released."""
-    return columns_for(result) | {"released": attempt.released and attempt.score == result.score}
+    return columns_for(result) | {"released": attempt.released and attempt.score == result.score, "proposal": None}
 
 
 def changes(db: Session, job: BackgroundJob, page: int = 0) -> Preview:
@@ -118,19 +126,35 @@ def changes(db: Session, job: BackgroundJob, page: int = 0) -> Preview:
     return Preview(up, down, changed, total, kept, listed)
 
 
+def stating(db: Session, job: BackgroundJob) -> Counter[str]:
+    """The answers that state the wrong idea which this preview's mend adds, by their text."""
+    place = len(job.spec.misconceptions) - 1
+    students = Progress.person_id.in_(courses.students(job.version.question.quiz.course_id))
+    rows = db.scalars(select(Regraded.results).join(Progress).where(Regraded.job_id == job.id, students))
+    ids = [
+        int(stamp.partition(":")[0]) for row in rows for stamp, each in row.items() if place in each["misconceptions"]
+    ]
+    return Counter(db.scalars(select(Attempt.text).where(Attempt.id.in_(ids)).order_by(Attempt.id)))
+
+
 def apply(db: Session, question: Question, seen: int | None) -> bool:
     """`seen` is the id of the preview that staff looked at. False if it has been applied already."""
+    quiz = lock(db, question.quiz)  # Before the question, as when the quiz is saved.
     job = latest(db, lock(db, question))
     if job is None:
         raise Refused("There is no preview to apply, so nothing was changed. Preview the regrade again.", 409)
     if job.kind == "apply" and (applied := background.latest(db, question, "regrade")) and applied.id == seen:
         return False
     staleness.check(
-        (seen, "regrade", "done", question.current.id),
-        (job.id, job.kind, job.state, job.version_id),
+        (seen, True),
+        (job.id, is_ready(job, question)),
         "That preview is out of date, so nothing was changed. Preview the regrade again.",
     )
-    applying = background.add(db, "apply", question.quiz_id, job.version_id)
+    if job.mend:
+        checks.revise(db, question, job.spec)
+        quiz.revision, quiz.editor_id = quiz.revision + 1, None  # So that no open editor undoes it unseen.
+    applying = background.add(db, "apply", question.quiz_id, question.current.id)
+    applying.examples_revision = job.examples_revision
     execute_rowcount(db, update(Regraded).filter_by(job_id=job.id).values(job_id=applying.id))
     recounts.begin(db, applying, apply_step)
     return True
@@ -146,6 +170,7 @@ def apply_step(db: Session, job: BackgroundJob) -> bool:
         for attempt in (attempt for progress in work for attempt in progress.attempts):
             if attempt.stamp in results:
                 result = grader.Result.model_validate(results[attempt.stamp])
-                ledger.assign(attempt, _regraded(attempt, result) | {"version": job.version})
+                marked_by = {"version": job.version, "examples_revision": job.examples_revision}
+                ledger.assign(attempt, _regraded(attempt, result) | marked_by)
 
     return recounts.advance(db, job, assign)

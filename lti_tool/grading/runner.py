@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import Session
 
-from lti_tool.grading import bench, checks, features, queue, readings, recounts, regrades
+from lti_tool.grading import bench, checks, features, queue, readings, recounts, regrades, remarks
 from lti_tool.jobs.scheduling import Claim, FairQueue
 from lti_tool.runtime import Runtime
 from lti_tool.tables.quizzes import Quiz
@@ -20,9 +20,9 @@ PAUSE_SECONDS = 0.05
 
 
 def step(runtime: Runtime) -> bool:
-    """False when there is nothing to do. Checks come first, since someone who has just saved is waiting for one."""
+    """False when there is nothing to do. What someone is waiting for comes first, and the quick checks before all."""
     recounted = _recount(runtime)
-    return queue.step(runtime, _CHECKS) or queue.step(runtime, _WITH_MODEL) or recounted
+    return any(queue.step(runtime, workload) for workload in (_CHECKS, _WITH_MODEL, _REMARKS)) or recounted
 
 
 def _recount(runtime: Runtime) -> bool:
@@ -41,13 +41,18 @@ def _recount(runtime: Runtime) -> bool:
 def _work(runtime: Runtime, model: "Grader", claim: Claim[BackgroundJob]) -> bool:
     with runtime.sessions() as db, db.no_autoflush:  # Nothing is written, and so nothing locked, while the model runs.
         if job := db.get(BackgroundJob, claim.rows[0].id):
-            readings.ensure_stored(runtime, model, job.version)
-            ready = job.kind == "check" or features.prepare(runtime, model, [job.version])  # A check uses no examples.
-            if ready and MODEL_STEPS[job.kind](db, job, model):
+            if _ready(runtime, model, job) and MODEL_STEPS[job.kind](db, job, model):
                 job.state = "done"
             if claim.lease.release(db, claims=0):
                 db.commit()
     return True
+
+
+def _ready(runtime: Runtime, model: "Grader", job: BackgroundJob) -> bool:
+    readings.ensure_stored(runtime, model, job.version)
+    if job.mend:  # The stored features are left to the rubric that students are marked by.
+        return model.prepare(job.taught_spec, seconds=features.STEP_SECONDS)
+    return job.kind == "check" or bool(features.prepare(runtime, model, [job.version]))  # A check uses no examples.
 
 
 def _give_up(_: Session, job: BackgroundJob) -> None:
@@ -63,4 +68,5 @@ def _running(kinds: ColumnElement[bool]) -> FairQueue[BackgroundJob]:
 
 _CHECKS = queue.Workload(_running(BackgroundJob.kind == "check"), _work, _give_up, bulk=True)
 _WITH_MODEL = queue.Workload(_running(BackgroundJob.kind.in_(MODEL_STEPS)), _work, _give_up, bulk=True)
-_WITHOUT_MODEL = _running(BackgroundJob.kind.not_in(MODEL_STEPS))
+_REMARKS = queue.Workload(_running(BackgroundJob.kind == "remark"), remarks.step, _give_up, bulk=True)
+_WITHOUT_MODEL = _running(BackgroundJob.kind.not_in([*MODEL_STEPS, "remark"]))

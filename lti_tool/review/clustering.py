@@ -6,7 +6,7 @@ from typing import Self
 
 import grader
 
-_SHARED = 0.5
+_SHARED, _HELD = 0.5, 0.65
 _PIVOTAL = re.compile(r"\d|^(?:no|not|never|cannot|none|without|more|less|fewer|higher|lower)$|n't$")
 
 
@@ -20,6 +20,11 @@ class Signature:
     def of(cls, text: str) -> Self:
         stems = frozenset(grader.content_stems(grader.split_words(text)) or {grader.plain(text)})
         return cls(stems, frozenset(filter(_PIVOTAL.search, stems)))
+
+    def holds(self, other: "Signature") -> bool:
+        """Whether it says what the other does, perhaps among more."""
+        shared = len(self.stems & other.stems)
+        return self.pivots == other.pivots and shared >= _HELD * len(other.stems)
 
     def similar_to(self, other: "Signature") -> bool:
         shared = len(self.stems & other.stems)

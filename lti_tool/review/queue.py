@@ -37,7 +37,7 @@ class ReviewDecision:
     score: float | None = None
     """From 0 to 1. With None, what the key points add up to."""
     comment: str = ""
-    teach: bool = False
+    teach: bool = True
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,6 @@ class GroupStamps:
 
 
 def question_stamp(question: Question) -> str:
-    """Teaching makes a new version too, but changes nothing that a reviewer sees."""
     return staleness.stamp(question.current.content)
 
 
@@ -130,7 +129,7 @@ def settle(db: Session, group: Sequence[Attempt], seen: GroupStamps, decision: R
         {attempt.stamp for attempt in group},
         "An answer here was marked, regraded or reset after you opened this page, so this was not saved. Look again.",
     )
-    taught_before, taught = examples.taught_by(db, group), []
+    taught_before, taught = taught_by(db, group), []
     for attempt in group:
         result = corrected(attempt, decision.statuses)
         score = decision.score if decision.score is not None else result.score if result else None
@@ -143,11 +142,12 @@ def settle(db: Session, group: Sequence[Attempt], seen: GroupStamps, decision: R
         points = {each.text: each.status for each in result.key_points} if result and result.score == score else None
         author = attempt.progress.person_id
         taught.append(LabelledAnswer(person_id=author, text=attempt.text, score=score, points=points, taught=True))
-    if decision.teach:
-        examples.add(db, question, taught)
-    elif taught_before:
-        examples.remove(db, question, [each.id for each in taught_before])
+    examples.teach(db, question, taught if decision.teach else [], instead_of=taught_before)
     ledger.record(db, work)
+
+
+def taught_by(db: Session, group: Sequence[Attempt]) -> list[LabelledAnswer]:
+    return examples.taught_by(db, group[0].progress.question, [(each.text, each.staff_score) for each in group])
 
 
 def rubric_of(attempt: Attempt) -> grader.Rubric | None:

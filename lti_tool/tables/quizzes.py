@@ -60,6 +60,11 @@ class Question(Base):
     marks: Mapped[float]
     removed: Mapped[bool] = mapped_column(default=False)
     """Removed from the quiz, but kept with the answers to it."""
+    examples_revision: Mapped[int] = _counter()
+    taught_at: Mapped[datetime | None]
+    """How often staff have changed its examples, and when they last did."""
+    dismissed: Mapped[list[str]] = mapped_column(default=list, server_default="[]")
+    """The keys of the mends that staff do not want suggested."""
 
     quiz: Mapped[Quiz] = relationship()
     versions: Mapped[list["QuestionVersion"]] = relationship(
@@ -95,6 +100,7 @@ class QuestionVersion(Base):
 
     question: Mapped[Question] = relationship(back_populates="versions")
     if TYPE_CHECKING:
+        examples_revision: Mapped[int]
         examples_stamp: Mapped[int | None]
 
     @cached_property
@@ -127,24 +133,33 @@ class LabelledAnswer(Base):
     taught: Mapped[bool]
     """False for one that is kept from the grader, to measure it."""
     tested: Mapped[dict[str, Any] | None]
-    """The `version` last tested, and the grader's score `untaught` and, if it was kept back, `taught`."""
+    """The `version` and `examples` revision last tested, and the scores `untaught` and, if kept back, `taught`."""
     features_cache: Mapped[str | None] = mapped_column(deferred=True)
     features_digest: Mapped[str | None] = mapped_column(deferred=True)
     """What the grader made of it, in base 64, and of which rubric and model: see `grading.features`."""
 
     def example_for(self, rubric: grader.Question) -> grader.Example:
         """Once a key point has been reworded, only the score still holds."""
-        statuses = [(self.points or {}).get(point.text) for point in rubric.key_points]
+        statuses = [(self.points or {}).get(point.text) for point in rubric.only_points]
         return grader.Example(text=self.text, score=self.score, points=statuses if statuses and all(statuses) else None)
 
 
-# None without examples. It changes when one is erased, which makes no new version.
+QuestionVersion.examples_revision = column_property(
+    select(Question.examples_revision)
+    .where(Question.id == QuestionVersion.question_id)
+    .correlate_except(Question)
+    .scalar_subquery(),
+    deferred=True,
+    group="examples",
+)
+# None without examples. It changes when one is erased, which makes no new revision.
 QuestionVersion.examples_stamp = column_property(
     select(func.sum(LabelledAnswer.id))
     .where(LabelledAnswer.question_id == QuestionVersion.question_id, LabelledAnswer.taught)
     .correlate_except(LabelledAnswer)
     .scalar_subquery(),
     deferred=True,
+    group="examples",
 )
 
 
@@ -186,6 +201,9 @@ class Progress(Base):
     answers: Mapped[int] = _counter()
     score: Mapped[float | None]
     waiting: Mapped[bool] = mapped_column(default=False, server_default=false())
+    score_shown: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """It has had a score, which the student may have seen."""
+    lower_score: Mapped[float | None]
     first_score: Mapped[float | None]
     last_score: Mapped[float | None]
     first_verdicts: Mapped[str] = mapped_column(default="", server_default="")
@@ -226,8 +244,14 @@ class Attempt(Queued):
     result: Mapped[dict[str, Any] | None]
     """A `grader.Result`, with its rubric and model versions."""
     marked_at: Mapped[datetime | None]
+    examples_revision: Mapped[int] = _counter()
+    """The question's, when it was last marked."""
+    remarked: Mapped[bool] = mapped_column(default=False, server_default=false())
+    """Its score changed when it was marked again with newer examples."""
+    proposal: Mapped[dict[str, Any] | None]
+    """The `grader.Result` by the newest examples, where that may not simply replace `result`: see `grading.remarks`."""
     released: Mapped[bool] = mapped_column(default=False, server_default=false())
-    """Staff let this unsure score stand, without marking it themselves."""
+    """Staff let this score stand, without marking it themselves."""
     requested_at: Mapped[datetime | None]
     """The student asked for a person."""
     request_note: Mapped[str] = mapped_column(default="", server_default="")
@@ -254,6 +278,20 @@ class Attempt(Queued):
     @property
     def unsure(self) -> bool:
         return self.state == "marked" and self.needs_review and self.staff_score is None and not self.released
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether the grader is unsure of it now. `unsure` is of the score that stands."""
+        return self._open_proposal["needs_review"] if self._open_proposal else self.unsure
+
+    @property
+    def lower_score(self) -> float | None:
+        """What the grader is now sure that it earns, if that is less than its score."""
+        return self._open_proposal["score"] if self._open_proposal and not self.in_doubt else None
+
+    @property
+    def _open_proposal(self) -> dict[str, Any] | None:
+        return self.proposal if self.staff_score is None and not self.released else None
 
     @property
     def request_open(self) -> bool:

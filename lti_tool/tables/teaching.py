@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import UniqueConstraint, true
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
+import grader
 from lti_tool.tables.base import Base, Queued, belongs_to, now, one_of
 from lti_tool.tables.quizzes import QuestionVersion
 
@@ -44,7 +45,7 @@ class BackgroundJob(Queued):
 
     __tablename__ = "chore"
     __table_args__ = (
-        one_of("kind", "check", "bench", "regrade", "apply", "release", "recount"),
+        one_of("kind", "check", "bench", "regrade", "apply", "release", "recount", "remark"),
         one_of("state", "running", "done", "failed"),
         {"sqlite_autoincrement": True},
     )
@@ -58,8 +59,20 @@ class BackgroundJob(Queued):
     done: Mapped[int] = mapped_column(default=0)
     total: Mapped[int] = mapped_column(default=0)
     created_at: Mapped[datetime] = mapped_column(default=now)
+    examples_revision: Mapped[int] = mapped_column(default=0, server_default="0")
+    """For a regrade, the question's when its preview began."""
+    mend: Mapped[dict[str, Any] | None]
+    """For the preview of a `review.mends.Mend`, its fields, and the `content` that applying it saves."""
 
     version: Mapped[QuestionVersion] = relationship()
+
+    @property
+    def spec(self) -> grader.Question:
+        return grader.Question.model_validate(self.mend["content"]) if self.mend else self.version.spec
+
+    @property
+    def taught_spec(self) -> grader.Question:
+        return self.version.question.teach(self.spec)
 
 
 class Regraded(Base):

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 import grader
 from lti_tool.demo.messages import login_fields
-from lti_tool.grading import recounts
+from lti_tool.grading import recounts, remarks
 from lti_tool.server import Server
 from lti_tool.settings import Settings
 from lti_tool.tables.base import now
@@ -310,7 +310,8 @@ def test_a_student_keeps_a_draft_sees_what_improved_and_follows_a_request(campus
     accessible(page, "model-answer")
 
 
-def test_reviewing_teaching_regrading_and_releasing(campus, visit, trained_grader):
+def test_reviewing_teaching_regrading_and_releasing(campus, visit, trained_grader, monkeypatch):
+    monkeypatch.setattr(remarks, "QUEUED_AFTER", timedelta(hours=1))  # So that the queue holds still.
     room, grade = Classroom(campus, mode="assessed"), trained_grader.grade_many
     texts = [PARAPHRASE, HALF_RIGHT, HALF_RIGHT, "Ice is less dense than water.", ALL_RIGHT]
     with pytest.MonkeyPatch.context() as patch:
@@ -323,12 +324,12 @@ def test_reviewing_teaching_regrading_and_releasing(campus, visit, trained_grade
     page = visit(campus.teacher, room.activity)
     accessible(page, "results")
     page.goto(page.url.replace("/teach", f"/answers?shown={students[0].attempts[0].id}"))
-    keys(page, "at\n")
+    keys(page, "a\n")
     expect(page.get_by_text("3 like answers")).to_be_visible()
-    expect(page.get_by_text("Keymark will mark similar answers this way")).to_be_visible()
+    expect(page.get_by_text("Keymark learns from it")).to_be_visible()
     keys(page, "22")
     expect(page.locator("output")).to_have_text("0.75")
-    keys(page, "22")
+    keys(page, "22t")
     expect(page.locator("output")).to_have_text("1")
     page.get_by_text("What the first student saw").click()
     page.get_by_text("Why: the alignment heat map").click()
@@ -342,7 +343,8 @@ def test_reviewing_teaching_regrading_and_releasing(campus, visit, trained_grade
     go(page, "Results")
     press(page, "Release held scores")
     eventually(lambda: [student.grade for student in students[3:]] == [50, 100])
-    go(page, "question 1")
+    go(page, "Questions")
+    go(page, "Regrade")
     waiting = room.student()
     waiting.tab.post(f"/questions/{room.question.id}/draft", text="")
     with campus.runtime.transaction() as db:  # An answer that stays pending holds the regrade at its start.

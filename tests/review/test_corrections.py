@@ -3,7 +3,7 @@
 import pytest
 
 from lti_tool.tables.audit import AuditEntry
-from lti_tool.tables.quizzes import LabelledAnswer, QuestionVersion
+from lti_tool.tables.quizzes import LabelledAnswer, Question
 from tests.campus import ALL_RIGHT, HALF_RIGHT, ICE, WRONG, words
 from tests.classroom import PARAPHRASE, RUSSIAN, decision, send_file
 
@@ -131,7 +131,7 @@ def test_marks_that_look_to_be_out_of_less_teach_nothing_until_confirmed(room):
     assert not room.campus.rows(LabelledAnswer)
     for _ in range(2):
         assert "No answer here has full marks" in words(send(out_of=2, low="on"))
-    assert len(room.campus.rows(QuestionVersion)) == 2
+    assert [each.examples_revision for each in room.campus.rows(Question)] == [1]
     assert "No answer here has full marks" not in words(send(out_of=1))
     assert "columns: “answer”" in words(send("words,mark\nCold,0\n", out_of=1))
     assert "columns: “Response 1”" in words(send(out_of=1, column="Response 1"))

@@ -111,11 +111,14 @@ def test_a_sure_answer_can_be_drawn_for_the_sample_but_a_preview_cannot(room, mo
     assert "Nothing is waiting" in room.teacher.get("/review").text
 
 
-def test_a_taught_mark_reaches_others_by_a_regrade_that_keeps_staffs_marks(room):
+def test_an_edit_reaches_earlier_answers_by_a_regrade_that_keeps_staffs_marks(room):
     taught, waiting, overridden, marked = (room.student(PARAPHRASE) for _ in range(4))
     regrade = f"/regrade/{room.question.id}"
     room.teacher.post(f"/students/{overridden.id}/questions/{room.question.id}", marks="0.1")
     settle(room.teacher, room.teacher.get(f"/answers?shown={taught.attempts[0].id}"), marks="1", teach="on")
+    edited = room.draft()
+    edited["questions"][0]["rubric"]["key_points"][0]["hint"] = "Weigh equal volumes."
+    room.save(edited)
     assert "marked by an earlier version" in room.teacher.get("/teach").text
     assert room.student(PARAPHRASE).grade == 100
 
@@ -126,7 +129,7 @@ def test_a_taught_mark_reaches_others_by_a_regrade_that_keeps_staffs_marks(room)
     assert "2 would go up 0 would go down 3 would stay the same" in words(preview)
     assert waiting.grade == 0
 
-    settle(room.teacher, room.teacher.get(f"/answers?shown={marked.attempts[0].id}"), marks="0.2")
+    settle(room.teacher, room.teacher.get(f"/answers?shown={marked.attempts[0].id}"), marks="0.2", teach=[])
     applied = [room.teacher.post(regrade, action="apply", **decision(preview)).status_code for _ in range(2)]
     assert applied == [303, 303]
     room.do_jobs()

@@ -40,6 +40,7 @@ TABS = {
     ],
     "Review": [
         Page("Queue", "teacher.next_group", "class", ("teacher.answers",)),
+        Page("Learning", "teacher.learning", "class", ("teacher.lessons",)),
     ],
     "Questions": [
         Page("Edit", "teacher.edit", "quiz"),

@@ -19,8 +19,8 @@ def regrade(question_id: int | None = None) -> str:
     outdated = regrades.outdated(db, quiz)
     question = outdated[0] if outdated and question_id is None else question_in(quiz, question_id)
     job = regrades.latest(db, question)
-    ready = job and (job.kind, job.state, job.version_id) == ("regrade", "done", question.current.id)
-    preview = regrades.changes(db, job, page) if job and ready else None
+    preview = regrades.changes(db, job, page) if job and regrades.is_ready(job, question) else None
+    answers_idea = job and preview and job.mend and job.mend["kind"] == "misconception"
     return render_template(
         "teacher/regrade.html",
         quiz=quiz,
@@ -28,6 +28,7 @@ def regrade(question_id: int | None = None) -> str:
         outdated=question in outdated,
         job=job,
         preview=preview,
+        stating=regrades.stating(db, job) if job and answers_idea else None,
         paging=(page, regrades.PAGE_SIZE, preview.changed if preview else 0),
     )
 

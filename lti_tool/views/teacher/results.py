@@ -14,10 +14,10 @@ from lti_tool.authoring import quizzes
 from lti_tool.errors import Refused
 from lti_tool.grading import recounts, regrades
 from lti_tool.jobs import background
-from lti_tool.review import comments, insights, queue, results
+from lti_tool.review import comments, insights, overrides, queue, results
 from lti_tool.review.scope import Scope
 from lti_tool.tables.courses import Membership, Person
-from lti_tool.tables.quizzes import Question, Quiz
+from lti_tool.tables.quizzes import Progress, Question, Quiz
 from lti_tool.views.access import audit, db, launch, link
 from lti_tool.views.formats import counted, csv_download
 from lti_tool.views.receipts import done
@@ -138,12 +138,18 @@ def _term(person: Person) -> str:
 def override(person_id: int, question_id: int) -> ResponseReturnValue:
     person, question = _member(person_id), question_in(this_quiz(), question_id)
     score, comment = form_score(question), request.form.get("comment", "")
-    submissions.override(db, link(), person.id, question, score, comment, next(iter(ids("seen")), None))
+    mark = overrides.Override(score, comment, next(iter(ids("teach")), None))
+    overrides.save(db, link(), person.id, question, mark, next(iter(ids("seen")), None))
     given = "removed" if score is None else f"{score * question.marks:g} of {question.marks:g}"
     audit("Override", f"{name_of(question)}: {given}", person_id=person.id)
     return done(
         "Saved." if score is not None else "Saved. You have no mark on this question.", student_url(person.id, question)
     )
+
+
+@blueprint.app_template_global()
+def override_teaches(progress: Progress) -> bool:
+    return bool(overrides.taught_by(db, progress))
 
 
 @blueprint.post("/students/<int:person_id>/tries")

@@ -12,7 +12,6 @@ import grader
 from lti_tool.attempts import ledger
 from lti_tool.attempts.standing import Standing
 from lti_tool.errors import Refused
-from lti_tool.grading import examples
 from lti_tool.review import comments, queue
 from lti_tool.tables.courses import Person
 from lti_tool.tables.quizzes import Attempt
@@ -63,7 +62,8 @@ def settle() -> ResponseReturnValue:
         who = counted(ended, "student has", "students have")
         message += f" {who} seen the model answer, and can answer again only if you give them more tries."
     saved = ",".join(str(attempt.id) for attempt in ticked)
-    return done(message, url_for(".next_group", saved=saved, taught=question.id if decision.teach else None))
+    taught = question.id if queue.taught_by(db, ticked) else None
+    return done(message, url_for(".next_group", saved=saved, taught=taught))
 
 
 @blueprint.get("/answers/<int:attempt_id>/mark")
@@ -105,7 +105,7 @@ def _page(group: Sequence[Attempt], back: str) -> str:
         back=back,
         question_stamp=group and queue.question_stamp(group[0].progress.question),
         retired=group and queue.retired_points(group[0]),
-        teaches=bool(examples.taught_by(db, group)),
+        teaches=bool(group and queue.taught_by(db, group)),
         saved=ids("saved"),
         taught=next(iter(ids("taught")), None),
     )
