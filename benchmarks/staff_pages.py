@@ -1,119 +1,33 @@
-"""Times staff's pages for a large class, and students' marking during a regrade.
+"""Times staff's pages for a large course, and students' marking during a regrade.
 
-    python -m benchmarks.staff_pages --students 400 [--postgresql] [--regrade]
+    python -m benchmarks.staff_pages --quizzes 12 --students 400 [--postgresql] [--regrade]
 
-The class is synthetic: the demo's answers, marked by the real grader, with words added so that no two are the same.
+Each row has the median and worst time on the clock, and the median processor time, which leaves out PostgreSQL's.
 """
 
 import statistics
 import tempfile
 import time
 from contextlib import ExitStack
+from itertools import product
 from pathlib import Path
-from random import Random
 
 import click
-from sqlalchemy import delete, insert, select, text
+from sqlalchemy import delete
 
-import grader
-from benchmarks.timing import in_letters, report
-from lti_tool.attempts import ledger
-from lti_tool.demo.sample import QUIZ
-from lti_tool.demo.simulated import ANSWERS
-from lti_tool.grading.marking import columns_for
+from benchmarks import synthetic_course
+from benchmarks.timing import report
 from lti_tool.grading.model import LazyGrader
-from lti_tool.jobs import background
 from lti_tool.server import Server
 from lti_tool.settings import Settings
-from lti_tool.tables.base import now
-from lti_tool.tables.courses import Link, Membership, Person
-from lti_tool.tables.passback import Cell, Delivery
-from lti_tool.tables.quizzes import Attempt, LabelledAnswer, Progress, Quiz
-from lti_tool.tables.teaching import BackgroundJob, Regraded
+from lti_tool.tables.teaching import BackgroundJob
 from lti_tool.workers import Workers
 from tests.campus import Campus
-from tests.classroom import Classroom, decision
+from tests.classroom import decision
 from tests.lms import running_lms
 from tests.services import eventually, running_postgres
 
-QUESTIONS, TRIES, RUNS = 10, 3, 7
-UNSURE = 0.15
-PATTERNS = 40
-"""Different sequences of tries for each question, which the students share out."""
-FILLERS = ["I think", "maybe", "probably", "as we saw", "in short", "basically", "from my notes", "I believe"]
-
-
-def columns(row):
-    return {column.key: getattr(row, column.key) for column in row.__table__.columns if column.key != "id"}
-
-
-def patterns(db, link, question, levels, model, random):
-    """Rows as Keymark itself writes them, to be copied for many students."""
-    texts = [text for level in levels for text in level]
-    results = dict(zip(texts, model.grade(question.current.spec, texts), strict=True))
-    for _ in range(PATTERNS):
-        progress = Progress(link_id=link.id, person_id=db.scalar(select(Person.id).limit(1)), question=question)
-        for number, level in enumerate(levels[:TRIES], 1):
-            answer = random.choice(level if number < TRIES else texts)
-            marked = columns_for(results[answer]) | {"needs_review": random.random() < UNSURE, "marked_at": now()}
-            progress.attempts.append(Attempt(version=question.current, number=number, text=answer, **marked))
-        db.add(progress)
-        db.flush()
-        ledger.summarise(progress)
-        yield columns(progress), [columns(attempt) for attempt in progress.attempts]
-        db.flush()
-        db.execute(delete(Progress.__table__).filter_by(id=progress.id))
-        for row in (*progress.attempts, progress):
-            db.expunge(row)
-
-
-def add_rows(db, table, rows):
-    return db.scalars(insert(table).returning(table.id, sort_by_parameter_order=True), rows).all()
-
-
-def fill(room, students, model):
-    random, platform_id = Random(0), room.campus.platform.id
-    with room.campus.runtime.transaction() as db:
-        link, quiz = db.scalars(select(Link)).one(), db.get(Quiz, room.quiz.id)
-        names = [f"Student {number:04}" for number in range(students)]
-        people = add_rows(db, Person, [{"platform_id": platform_id, "lms_id": name, "name": name} for name in names])
-        add_rows(db, Membership, [{"course_id": link.course_id, "person_id": one, "role": "student"} for one in people])
-        for place, question in enumerate(quiz.questions):
-            choices = list(patterns(db, link, question, ANSWERS[place % len(ANSWERS)], model, random))
-            chosen = [random.choice(choices) for _ in people]
-            work = [row | {"person_id": person} for person, (row, _) in zip(people, chosen, strict=True)]
-            attempts = [
-                row | {"progress_id": each, "text": f"{row['text']} ({random.choice(FILLERS)}, {in_letters(each)})"}
-                for each, (_, rows) in zip(add_rows(db, Progress, work), chosen, strict=True)
-                for row in rows
-            ]
-            db.execute(insert(Attempt.__table__), attempts)
-        sent = {"platform_id": platform_id, "score": 50, "comment": "", "submitted_at": now(), "state": "delivered"}
-        cells = add_rows(db, Cell, [{"link_id": link.id, "person_id": person} for person in people])
-        deliveries = [
-            sent | {"cell_id": cell, "latest": number == QUESTIONS - 1, "cause": "accepted"}
-            for cell in cells
-            for number in range(QUESTIONS)
-        ]
-        db.execute(insert(Delivery.__table__), deliveries)
-
-        # A full test bench, and a finished regrade in which every mark would change.
-        first = quiz.questions[0]
-        tested = {"version": first.current.id, "untaught": 0.5, "taught": 0.5}
-        examples = [
-            {"question_id": quiz.questions[-1].id, "text": f"Answer {number}", "score": number % 2, "tested": tested}
-            | {"taught": number % 3 > 0}
-            for number in range(grader.MAX_EXAMPLES)
-        ]
-        add_rows(db, LabelledAnswer, examples)
-        job = background.add(db, "regrade", quiz.id, first.current.id)
-        job.state = "done"
-        marks = db.execute(select(Progress.id, Progress.score).filter_by(question_id=first.id))
-        changes = [{"progress_id": each, "before": score, "after": 0.9, "results": {}} for each, score in marks]
-        add_rows(db, Regraded, [row | {"job_id": job.id} for row in changes])
-        if db.get_bind().dialect.name == "postgresql":
-            db.execute(text("ANALYZE"))  # As autovacuum would have by now.
-    return people
+RUNS = 7
 
 
 def timed(request, prepare=lambda: None, runs=RUNS):
@@ -132,17 +46,24 @@ def timed(request, prepare=lambda: None, runs=RUNS):
 
 def pages(room, people):
     teacher, first, last = room.teacher, room.question.id, room.quiz.questions[-1].id
+    listings = {
+        "Results": "/teach?",
+        "Results, last page": f"/teach?page={len(people) // 50 - 1}&",
+        "Results, search": "/teach?search=student+03&",
+        "Who has not answered": "/teach?show=unfinished&",
+        "One student": f"/students/{people[-1]}?",
+        "Review": "/review?",
+        "Class": "/class?",
+    }
     paths = {
-        "Results": "/teach",
-        "Results, last page": f"/teach?page={len(people) // 50 - 1}",
-        "Results, search": "/teach?search=student+03",
-        "Who has not answered": "/teach?show=unfinished",
-        "One student": f"/students/{people[-1]}",
-        "Review": "/review",
-        "Class, whole quiz": "/class",
+        f"{name}, {scope}": f"{path}quiz={quiz}"
+        for name, path in listings.items()
+        for scope, quiz in (("one quiz", room.quiz.id), ("all quizzes", "all"))
+    } | {
         "Class, one question": f"/class/{first}",
         "Editor": f"/quizzes/{room.quiz.id}/edit",
-        "Import or reuse": f"/library?source={room.quiz.id}",
+        "Question bank": "/bank",
+        "Question bank, search": "/bank?search=insulin+liver",
         "Test, 500 answers": f"/test/{last}",
         "Regrade preview": f"/regrade/{first}",
         "Preview": "/quiz",
@@ -151,6 +72,10 @@ def pages(room, people):
     }
     for name, path in paths.items():
         yield name, timed(lambda _, path=path: teacher.get(path))
+    teacher.post("/groups", groups="own")
+    for name in ("Results", "Review", "Class"):
+        yield f"{name}, all quizzes, own groups", timed(lambda _, name=name: teacher.get(f"{listings[name]}quiz=all"))
+    teacher.post("/groups", groups="all")
     yield (
         f"Saving a review of {decision(teacher.get('/review'))['shown'][0].count(',') + 1}",
         timed(
@@ -159,8 +84,9 @@ def pages(room, people):
         ),
     )
     yield "Saving the quiz", timed(room.save, lambda: room.draft() | {"tries": room.draft()["tries"] + 1})
-    for name in ("marks", "answers"):
-        yield f"Download {name}", timed(lambda _, name=name: teacher.get(f"/results/{name}.csv"), runs=1)
+    for name, quiz in product(("marks", "answers"), (room.quiz.id, "all")):
+        row = f"Download {name}, {'all quizzes' if quiz == 'all' else 'one quiz'}"
+        yield row, timed(lambda _, path=f"/results/{name}.csv?quiz={quiz}": teacher.get(path), runs=1)
 
 
 def marking_times(room, answers):
@@ -200,17 +126,18 @@ def regrade(room, answers=20):
 
 
 @click.command()
+@click.option("--quizzes", default=12, show_default=True)
 @click.option("--students", default=400, show_default=True)
 @click.option("--postgresql", is_flag=True, help="Start a PostgreSQL server and use it in place of SQLite.")
 @click.option("--regrade", "with_regrade", is_flag=True, help="Also regrade one question while students answer.")
-def main(students, postgresql, with_regrade):
+def main(quizzes, students, postgresql, with_regrade):
     with ExitStack() as stack:
         url = stack.enter_context(running_postgres()).new_database() if postgresql else None
         settings = Settings(data_dir=Path(stack.enter_context(tempfile.TemporaryDirectory())), database_url=url)
         runtime = stack.enter_context(Server(settings, port=0, workers=False)).runtime
-        rubrics = [QUIZ.questions[number % len(QUIZ.questions)].rubric for number in range(QUESTIONS)]
-        room = Classroom(Campus(runtime, stack.enter_context(running_lms())), rubrics)
-        for row, figures in pages(room, fill(room, students, runtime.singleton(LazyGrader).get())):
+        campus = Campus(runtime, stack.enter_context(running_lms()))
+        room, people = synthetic_course.build(campus, quizzes, students, runtime.singleton(LazyGrader).get())
+        for row, figures in pages(room, people):
             report(row, **figures)
         if with_regrade:
             stack.enter_context(Workers(runtime, ["grading"]))

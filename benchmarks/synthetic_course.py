@@ -98,11 +98,13 @@ def add_work(db, link, question, people, sequences, random):
     """Teaching has since made more versions of the question."""
     chosen, where = [random.choice(sequences) for _ in people], {"link_id": link.id, "question_id": question.id}
     work = [row | where | {"person_id": person} for person, (row, _) in zip(people, chosen, strict=True)]
+    db.execute(insert(Progress.__table__), work)
+    ids = db.scalars(select(Progress.id).filter_by(question_id=question.id).order_by(Progress.person_id))
     attempts = [
         row
         | {"progress_id": each, "version_id": question.current.id}
         | {"text": f"{row['text']} ({random.choice(FILLERS)}, {in_letters(each)})"}
-        for each, (_, rows) in zip(add_rows(db, Progress, work), chosen, strict=True)
+        for each, (_, rows) in zip(ids, chosen, strict=True)
         for row in rows
     ]
     db.execute(insert(Attempt.__table__), attempts)
