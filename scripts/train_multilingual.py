@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from random import Random
+from typing import cast
 
 import click
 import torch
@@ -46,7 +47,7 @@ from grader.training.sources import as_corpus, read_corpus, read_labels
 from grader.training.transfer import PartlyFrozenEncoder, copy_head, fit_bridge
 
 OWN = Path(__file__).parents[1] / "data"
-_BRIDGE_TEXTS, _HEAD_SAMPLES = 400, 450
+_BRIDGE_TEXTS, _HEAD_SAMPLES = 400, 360
 _HELD_OUT_EVERY = 8
 """Of the model-written questions in each file."""
 
@@ -123,28 +124,39 @@ def start_from_english(network: SacaKi, corpora: Sequence[Corpus], theirs: Lexic
 )
 @click.option("--epochs", type=click.IntRange(1), default=1)
 @click.option("--limit", type=click.IntRange(1), help="Use at most this many answers an epoch.")
-def main(data: Path, out: Path, epochs: int, limit: int | None) -> None:
-    architecture, schedule = MULTILINGUAL_ARCHITECTURE, Schedule(epochs, 1e-3, 768, limit=limit)
+@click.option("--learning-rate", type=float, default=1e-3)
+@click.option("--seed", type=int, default=0)
+@click.option("--start", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Train this one further.")
+def main(
+    data: Path, out: Path, epochs: int, limit: int | None, learning_rate: float, seed: int, start: Path | None
+) -> None:
+    architecture, schedule = MULTILINGUAL_ARCHITECTURE, Schedule(epochs, learning_rate, 640, seed, limit)
     base, config = base_weights(architecture), ModelConfig(architecture=architecture, calibration=Calibration())
     lexicon = Lexicon(base_tokenizer(architecture), base[EMBEDDINGS])
     torch.manual_seed(schedule.seed)
     network = SacaKi(architecture, base)
     english = Models(SHIPPED, torch.device("cpu"), None)
     untuned = Checkpoint(config, network.state_dict(), "", architecture.revision)
+    if start:
+        earlier = load_model(start)
+        config = earlier.config
+        network.load_state_dict(earlier.weights)
+        save_weights(out / BRIDGE_FILE, vars(load_bridge(start)))
     in_english = english_corpora(data)
     corpora = in_english + other_corpora(data, bridged_reader(english, untuned, out))
     torch.set_num_threads(cores())  # loading a model leaves torch one
 
-    network.encoder = encoder = PartlyFrozenEncoder(architecture, base)
-    checkpoint = checkpoint_for(out, corpora, schedule)
-    if not checkpoint.exists():
+    whole = cast(Encoder, network.encoder)
+    network.encoder = PartlyFrozenEncoder(architecture, base, whole)
+    checkpoint = checkpoint_for(out, corpora, schedule, config)
+    if not start and not checkpoint.exists():
         start_from_english(network, in_english, english.chosen.lexicon, lexicon)
     plan = [plan_epoch(corpora, lexicon, schedule, epoch) for epoch in range(schedule.epochs)]
     optimise(network, plan, lambda batch: batch_loss(batch, run(network, batch)), schedule, checkpoint)
-    network.encoder = encoder.into(Encoder(base, architecture.rank, architecture.tuned_layers))
+    network.encoder = whole
 
     training = {
-        "started_from": english.chosen.version,
+        "before": config.training or {"english": english.chosen.version},
         "data": {corpus.name: len(corpus.samples) for corpus in corpora},
         "schedule": asdict(schedule),
         "samples": sum(len(batch) for epoch in plan for batch in epoch),

@@ -61,16 +61,17 @@ def copy_head(teacher: SacaKi, student: SacaKi, batches: Iterable[tuple[list[Pre
 
 
 class PartlyFrozenEncoder(nn.Module):
-    """Stands in for `Encoder` on a CPU. The layers that are not tuned run in 8 bits, as they do when marking."""
+    """Stands in for `whole` on a CPU, and shares its tuned layers. The others run in 8 bits, as when marking."""
 
-    def __init__(self, architecture: Architecture, base: Mapping[str, Tensor]) -> None:
+    def __init__(self, architecture: Architecture, base: Mapping[str, Tensor], whole: Encoder) -> None:
         super().__init__()
         depth = shape_of(base).layers
         self._frozen = depth - architecture.tuned_layers
         self.lower = ExportedEncoder(
             f"{architecture.revision} up to {self._frozen}", lambda: Encoder(base, 0, 0, range(self._frozen))
         )
-        self.upper = Encoder(base, architecture.rank, architecture.tuned_layers, range(self._frozen, depth))
+        self.upper = Encoder(base, 0, 0, range(self._frozen, depth))
+        self.upper.layers = whole.layers[self._frozen :]
 
     def forward(self, embedded: Tensor, positions: Tensor, blocks: Tensor, kv_cache: Tensor) -> tuple[Tensor, Tensor]:
         prefix, length = kv_cache.shape[4], embedded.shape[1]
@@ -86,9 +87,3 @@ class PartlyFrozenEncoder(nn.Module):
             caches.append(functional.pad(kept, padding))
         states, kept, _ = self.upper(torch.cat(rows), positions, blocks, kv_cache[self._frozen :])
         return states, torch.cat([torch.cat(caches, 2), kept.detach()])
-
-    def into(self, whole: Encoder) -> Encoder:
-        """The plain encoder, given what was tuned here."""
-        for layer, tuned in zip(whole.layers[self._frozen :], self.upper.layers, strict=True):
-            layer.load_state_dict(tuned.state_dict())
-        return whole
