@@ -1,6 +1,6 @@
 """Courses, people and who is in which. All of them belong to one registration."""
 
-from sqlalchemy import Select, delete, select
+from sqlalchemy import Select, SQLColumnExpression, delete, select
 from sqlalchemy.orm import Session
 
 from lti_tool.database import execute_rowcount, get_or_create, id_of
@@ -38,7 +38,7 @@ def groups_of(membership: Membership) -> Select:
     return select(GroupMembership.lms_id).filter_by(membership_id=membership.id).correlate(None)
 
 
-def students(course_id: int) -> Select:
+def students(course_id: int | SQLColumnExpression[int]) -> Select:
     """The ids of those whose work counts: not staff, and not a teacher in a student view."""
     return select(Membership.person_id).filter_by(course_id=course_id, role="student", test_student=False)
 

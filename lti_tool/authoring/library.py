@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
@@ -72,7 +72,7 @@ UNREAD = Workload(FairQueue(Draft, Draft.unread.is_(True), select(Draft.course_i
 """The drafts that a grading worker has yet to read."""
 
 
-def _columns(item: Item) -> dict[str, object]:
+def _columns(item: Item) -> dict[str, Any]:
     return {name: getattr(item, name) for name in ("marks", "rubric", "notes", "mark_scheme")}
 
 

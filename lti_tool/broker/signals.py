@@ -10,6 +10,7 @@ from redis import Redis
 
 KEPT_SIGNALS = 1000
 KEPT_SECONDS = 10
+_PREFIX = "keymark.signal."
 
 
 class LocalSignals:
@@ -44,8 +45,9 @@ class RedisSignals:
     def send(self, keys: Sequence[str]) -> None:
         pipeline = self._redis.pipeline(transaction=False)
         for key in keys:
-            pipeline.rpush(f"keymark.signal.{key}", "").expire(f"keymark.signal.{key}", KEPT_SECONDS)
+            pipeline.rpush(_PREFIX + key, "")
+            pipeline.expire(_PREFIX + key, KEPT_SECONDS)
         pipeline.execute()
 
     def wait(self, key: str, seconds: float) -> None:
-        self._redis.blpop([f"keymark.signal.{key}"], seconds)
+        self._redis.blpop([_PREFIX + key], seconds)

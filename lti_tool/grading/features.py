@@ -35,7 +35,7 @@ class _Store:
         rows = select(LabelledAnswer.id, LabelledAnswer.features_cache)
         with self._runtime.sessions() as db:
             stored = db.execute(rows.filter_by(question_id=self._question_id, features_digest=key)).all()
-        return {self._texts[row_id]: b64decode(features) for row_id, features in stored if row_id in self._texts}
+        return {self._texts[row_id]: b64decode(features or "") for row_id, features in stored if row_id in self._texts}
 
     def save(self, key: str, features: Mapping[str, bytes]) -> None:
         with self._runtime.transaction() as db:

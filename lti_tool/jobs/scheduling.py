@@ -81,7 +81,9 @@ class FairQueue(Generic[T]):
             duration *= max(1, sum(cost for _, _, cost in batch) / COST_PER_LEASE)
             ids = [row.id for row in rows]
             lease = leases.claim(db, self.table.due_at, ids, duration, self.waiting, counter=self.table.claims)
-        return lease and Claim(lease, [row for row in rows if row.id in lease.ids], len(found) > len(batch))
+        if lease is None:
+            return None
+        return Claim(lease, [row for row in rows if row.id in lease.ids], len(found) > len(batch))
 
     @cached_property
     def _due(self) -> Select:
