@@ -18,7 +18,7 @@ from lti_tool.tables.quizzes import Attempt, LabelledAnswer, Progress, QuestionV
 from lti_tool.tables.teaching import Regraded
 from tests.classroom import Classroom
 
-QUESTIONS, TRIES, VERSIONS, GROUPS = 10, 3, 10, 16
+QUESTIONS, TRIES, VERSIONS, GROUPS = 10, 3, 3, 16
 UNSURE, REVIEWED = 0.15, 0.05
 PATTERNS = 40
 """Different sequences of tries for each of the demo's questions, which the students share out."""
@@ -95,7 +95,7 @@ def enrol(db, course, students):
 
 
 def add_work(db, link, question, people, sequences, random):
-    """Teaching has since made more versions of the question."""
+    """The question has since been saved again."""
     chosen, where = [random.choice(sequences) for _ in people], {"link_id": link.id, "question_id": question.id}
     work = [row | where | {"person_id": person} for person, (row, _) in zip(people, chosen, strict=True)]
     db.execute(insert(Progress.__table__), work)

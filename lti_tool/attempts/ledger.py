@@ -13,7 +13,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Executable, and_, bindparam, select, update
 from sqlalchemy.orm import Session, joinedload, lazyload, selectinload
 
-from lti_tool import courses, i18n
+from lti_tool import i18n
 from lti_tool.attempts import totals
 from lti_tool.attempts.standing import Standing
 from lti_tool.database import dialect_of, id_of, upsert
@@ -26,15 +26,6 @@ from lti_tool.tables.quizzes import Attempt, Progress, Question, Quiz
 CODES = {"covered": "c", "partly": "p", "missing": "m", "contradicted": "x"}
 SPARE = "-"
 """A key point that was not needed, since its group had enough."""
-
-
-def of_class(link: Link, questions: Sequence[Question]) -> list[ColumnElement[bool]]:
-    """Students' work on these questions, leaving out previews."""
-    return [
-        Progress.link_id == link.id,
-        Progress.question_id.in_([question.id for question in questions]),
-        Progress.person_id.in_(courses.students(link.course_id)),
-    ]
 
 
 def locked(db: Session, *which: ColumnElement[bool], with_attempts: bool = True) -> list[Progress]:

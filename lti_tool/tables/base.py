@@ -82,9 +82,9 @@ def belongs_to(table: str, index: bool = True, name: str | None = None) -> Mappe
     return mapped_column(ForeignKey(f"{table}.id", ondelete="CASCADE"), index=index, name=name)
 
 
-def refers_to(table: str) -> MappedColumn[Any]:
+def refers_to(table: str, index: bool = True) -> MappedColumn[Any]:
     """A foreign key that is emptied when its target is deleted."""
-    return mapped_column(ForeignKey(f"{table}.id", ondelete="SET NULL"), index=True)
+    return mapped_column(ForeignKey(f"{table}.id", ondelete="SET NULL"), index=index)
 
 
 def one_of(column: str, *values: str) -> CheckConstraint:

@@ -177,6 +177,7 @@ class Progress(Base):
         UniqueConstraint("link_id", "person_id", "question_id"),
         CheckConstraint("override BETWEEN 0 AND 1", name="override"),
         Index(None, "link_id", "review"),
+        Index("ix_progress_verdicts", "link_id", "question_id", "first_verdicts", "last_verdicts", "person_id"),
     )
 
     link_id: Mapped[int] = belongs_to("link", index=False)
@@ -228,6 +229,7 @@ class Attempt(Queued):
         CheckConstraint("(state = 'marked') = (score IS NOT NULL)", name="only_marked_has_score"),
         CheckConstraint("staff_score BETWEEN 0 AND 1", name="staff_score"),
         Index(None, "state", "due_at"),
+        Index(None, "staff_id", "checked_at"),
     )
 
     progress_id: Mapped[int] = belongs_to("progress", index=False)
@@ -260,7 +262,7 @@ class Attempt(Queued):
     staff_result: Mapped[dict[str, Any] | None]
     """`result` with the key points as staff judged them."""
     staff_comment: Mapped[str] = mapped_column(default="", server_default="")
-    staff_id: Mapped[int | None] = refers_to("person")
+    staff_id: Mapped[int | None] = refers_to("person", index=False)
     checked_at: Mapped[datetime | None]
     revision: Mapped[int] = _counter()
 

@@ -37,6 +37,7 @@ for (const details of document.querySelectorAll("details[data-load]")) {
     const reply = await ask(details.dataset.load);
     if (reply.error) return void (place.textContent = reply.error);
     place.innerHTML = reply.html;
+    showLocalTimes(place);
     details.dataset.loaded = "yes";
   });
 }

@@ -127,6 +127,9 @@ def test_any_quiz_of_the_course_can_be_run_from_any_activity(weeks):
     page = follow(tab, tab.get("/teach"), "Week 2")
     work = follow(tab, page, "Ada")
     assert RUST.question in work.text
+    seen = words(tab.get(f"/students/{student.id}/questions/{second.question.id}/feedback"))
+    assert WRONG in seen
+    assert seen in student.page
     tab.form_on(f"/students/{student.id}?quiz={second.quiz.id}", "Save mark")(marks="1")
     assert student.grade == 50
     editor = follow(tab, work, "Questions")

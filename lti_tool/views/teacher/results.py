@@ -134,6 +134,15 @@ def _term(person: Person) -> str:
     )
 
 
+@blueprint.get("/students/<int:person_id>/questions/<int:question_id>/feedback")
+def student_feedback(person_id: int, question_id: int) -> str:
+    """What the student sees. It is fetched when it is opened, since it takes as long as the rest of their page."""
+    quiz, person = this_quiz(), _member(person_id)
+    question, window = question_in(quiz, question_id), availability.window_for(db, quiz, link().id, person.id)
+    standing = standings(db, quiz, link().id, person.id, window)[quiz.questions.index(question)]
+    return render_template("student/_outcome.html", standing=standing)
+
+
 @blueprint.post("/students/<int:person_id>/questions/<int:question_id>")
 def override(person_id: int, question_id: int) -> ResponseReturnValue:
     person, question = _member(person_id), question_in(this_quiz(), question_id)
