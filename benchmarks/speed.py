@@ -1,6 +1,6 @@
 """Every speed figure for marking in docs/benchmarks.md: `python -m benchmarks.speed DATA [PART ...]`.
 
-DATA holds the folders scientsbank and saf. Needs the `bench` extra, and an otherwise idle machine for half an hour.
+DATA holds the folders scientsbank and saf. Needs the `bench` extra, and an otherwise idle machine for a quarter of an hour.
 """
 
 import json
@@ -25,12 +25,12 @@ def commands(data: Path) -> None:
         report(row, seconds=seconds(python, "lti_tool", *arguments, capture_output=True))
 
     corpus = data / "scientsbank"
-    answers = read_split(corpus, "unseen_domains").answers
-    names = list(dict.fromkeys(answer.question_id for answer in answers))[:40]
+    answers = read_split(corpus, "train").answers
+    names = list(dict.fromkeys(answer.question_id for answer in answers))[:20]
     rows = [
         json.dumps({"question_id": name, "text": text})
         for name in names
-        for text in islice(unrepeated([each.text for each in answers if each.question_id == name]), 250)
+        for text in islice(unrepeated([each.text for each in answers if each.question_id == name]), 50)
     ]
     timed("keymark --help", "--help")
     with tempfile.TemporaryDirectory() as folder:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from grader.inference.features import Statement
 from grader.languages import ENGLISH
-from grader.rubric.key_information import span_of
 from grader.schema import Span
 from grader.text.normalization import Normalized
 from grader.text.term_spans import term_at
@@ -19,13 +18,16 @@ _MARGIN = 4
 """In a run-on clause, evidence takes in this many words on each side."""
 
 
-def evidence_spans(typed: str, text: Normalized, words: Sequence[Word], relevance: Sequence[float]) -> list[Span]:
-    """The clauses that the network points to, as offsets into `typed`. relevance: a probability for each word."""
-    threshold = min(0.5, max(relevance) * 0.7)
+def evidence_spans(
+    text: Normalized, words: Sequence[Word], clauses: Sequence[range], relevance: Sequence[float]
+) -> list[Span]:
+    """The clauses that the network points to, as offsets into the typed text. relevance: each word's probability."""
+    highest = max(relevance)
+    threshold = min(0.5, highest * 0.7)
     runs: list[list[int]] = []
-    for clause in _clauses(typed, text, words):
+    for clause in clauses:
         pointed = [place for place in clause if relevance[place] >= threshold]
-        if len(pointed) * 3 < min(len(clause), 9) and max(relevance) not in (relevance[place] for place in pointed):
+        if len(pointed) * 3 < min(len(clause), 9) and highest not in relevance[clause.start : clause.stop]:
             continue
         if len(clause) > _LONGEST_CLAUSE:
             clause = range(max(clause.start, pointed[0] - _MARGIN), min(clause.stop, pointed[-1] + _MARGIN + 1))
@@ -38,7 +40,7 @@ def evidence_spans(typed: str, text: Normalized, words: Sequence[Word], relevanc
     return [text.typed((words[run[0]].start, words[run[-1]].end)) for run in trimmed or runs]
 
 
-def _clauses(typed: str, text: Normalized, words: Sequence[Word]) -> list[range]:
+def split_clauses(typed: str, text: Normalized, words: Sequence[Word]) -> list[range]:
     joins = _CONJUNCTIONS if words[0].language == ENGLISH else {conjunction(words[0].language)}
     one_line = "\n" not in typed
 
@@ -52,10 +54,6 @@ def _clauses(typed: str, text: Normalized, words: Sequence[Word]) -> list[range]
     return list(map(range, starts, [*starts[1:], len(words)]))
 
 
-def key_term_spans(statement: Statement) -> list[Span]:
-    return [statement.text.typed(span_of(statement.words, term)) for term in statement.key.terms if statement.text.text]
-
-
 def missing_terms(
     statement: Statement, answer: Sequence[Word], synonyms: Sequence[bool], at_least_one: bool
 ) -> list[str]:
@@ -66,7 +64,7 @@ def missing_terms(
         word = statement.words[index]
         return word.stem in stems or (synonyms[index] and word.text.isalpha())
 
-    terms = list(zip(statement.key.terms, key_term_spans(statement), strict=False))
+    terms = list(zip(statement.key.terms, statement.key_term_spans, strict=False))
     absent = [span for term, span in terms if not all(map(expressed, term))]
     if not absent and at_least_one:
         absent = [span for _, span in terms]

@@ -11,8 +11,8 @@ from torch import Tensor
 
 from grader.languages import ENGLISH
 from grader.models.inputs import CLS, SEP, Item, Passage
-from grader.rubric.key_information import KeyInformation, WordVectors, candidates, key_information, rank_words
-from grader.schema import KeyPoint, Question
+from grader.rubric.key_information import KeyInformation, WordVectors, candidates, key_information, rank_words, span_of
+from grader.schema import KeyPoint, Question, Span
 from grader.text.cognates import WordFamilies
 from grader.text.figures import Comparison, Figures
 from grader.text.formulae import Formula, find_formulae
@@ -57,7 +57,12 @@ class Statement:
     formulae: list[Formula]
     passage: Passage
 
-    @property
+    @cached_property
+    def key_term_spans(self) -> list[Span]:
+        """In the text as the teacher typed it."""
+        return [self.text.typed(span_of(self.words, term)) for term in self.key.terms if self.text.text]
+
+    @cached_property
     def key_words(self) -> list[Word]:
         return [self.words[place] for term in self.key.terms for place in term]
 
@@ -116,6 +121,7 @@ class Featurizer:
         self.speller = Speller([*asked, *vocabulary, *listed], language)
         self._families = WordFamilies([] if language == ENGLISH else asked + stated, language)
         self._figures = Figures(points, self.question, models, language)
+        self._has_formulae = any(statement.formulae for statement in self.statements)
         self._meaningful = {word.text for word in stated if word.is_content}
 
     def _statement_words(self, text: str) -> list[Word]:
@@ -129,7 +135,7 @@ class Featurizer:
         typed = some_words(text.text, self.language)
         spelt = self.speller.mend(typed)
         rewordings, figures = self._figures.read(text.text)
-        formulae = find_formulae(text.text, self.language) if any(each.formulae for each in self.statements) else []
+        formulae = find_formulae(text.text, self.language) if self._has_formulae else []
         rewordings += [
             Rewording(given.start, given.end, statement.text.text[wanted.start : wanted.end])
             for statement in self.statements
@@ -138,7 +144,7 @@ class Featurizer:
             if given.states(wanted) and wanted.states(given)
         ]
         rewordings += self._glossary.rewordings(text.text, spelt, self._translations)
-        words = self._families.link(reworded(spelt, rewordings))
+        words = self._families.link(reworded(spelt, rewordings) if rewordings else spelt)
         answer = self._passage(text.text, words, [0.0] * len(words))
         if abridged := len(answer.tokens) > _ANSWER_TOKENS:
             words = self._abridge(words, answer)
@@ -171,7 +177,7 @@ class Featurizer:
         ]
         return Passage(
             np.array(encoding.ids, np.int32),
-            np.array([max(owners[start:end], default=-1) for start, end in encoding.offsets], np.int32),
+            np.array([max(owners[start:end] or (-1,)) for start, end in encoding.offsets], np.int32),
             np.array([zlib.crc32(word.stem.encode()) for word in words], np.int64),
             np.array(features, np.float32),
             [sentence.start for sentence in sentences(words, LONGEST_SENTENCE)],
@@ -188,7 +194,7 @@ def _join(words: Sequence[Word], source: str) -> tuple[str, list[int]]:
     parts, owners = [], []
     for index, word in enumerate(words):
         spelling = word.text.lower() if word.text.isupper() and len(word.text) > 5 else word.text
-        parts += [word.gap, spelling]
-        owners += [-1] * len(word.gap) + [index] * len(spelling)
+        parts += word.gap, spelling
+        owners += (-1,) * len(word.gap) + (index,) * len(spelling)
     ending = (source[words[-1].end :][:10].rstrip(".!?,;: ") if words else "") + "."
     return "".join(parts) + ending, owners + [-1] * len(ending)

@@ -9,7 +9,7 @@ import torch
 
 from grader.inference.batching import Steps, run_together
 from grader.inference.decision import Case, Decision, claims_more, decide
-from grader.inference.evidence import evidence_spans, key_term_spans, missing_terms
+from grader.inference.evidence import evidence_spans, missing_terms, split_clauses
 from grader.inference.features import Reading
 from grader.inference.few_shot import AnswerFeatures, GPCorrection, force_mark, mark_of
 from grader.inference.precedents import Doubt
@@ -31,7 +31,7 @@ from grader.schema import (
 )
 from grader.scoring import Share, tally
 from grader.text.suitability import is_foreign_question, is_unfamiliar, unsupported_reason
-from grader.text.words import plain, split_words
+from grader.text.words import Word, plain, split_words
 
 _BYTES_A_PASS, _BYTES_A_CHARACTER, _BYTES_AN_EXAMPLE_CHARACTER = 10_000, 120, 40
 """About what a question takes in memory, by tracemalloc."""
@@ -188,17 +188,19 @@ class Pipeline:
         reading, decision = answer.reading, decide(self._case(answer))
         if (mark := self._marked.get(reading.plain_text)) and mark.score is not None:
             decision = decision.with_score(mark.score)
-        synonyms = (answer.output.similarity >= self._calibration.synonym_above).tolist()
-        points = []
+        points, words, clauses = [], list[Word](), list[range]()
         for place, (status, share) in enumerate(
             zip(decision.statuses, decision.shares, strict=True), decision.first_point
         ):
             verdict, evidence, terms = answer.verdicts[place], [], []
             if status != "missing" and reading.text.text:
-                evidence = evidence_spans(typed.text, reading.text, verdict.words, verdict.evidence.tolist())
+                if verdict.words is not words:  # Most points share one reading; another wording has its own.
+                    words, clauses = verdict.words, split_clauses(typed.text, reading.text, verdict.words)
+                evidence = evidence_spans(reading.text, words, clauses, verdict.evidence.tolist())
             if status != "covered" and share.required:
-                statement = self._featurizer.statements[place]
-                terms = missing_terms(statement, reading.words, synonyms[place], status != "contradicted")
+                statement, similarity = self._featurizer.statements[place], answer.output.similarity[place].tolist()
+                synonyms = [each >= self._calibration.synonym_above for each in similarity]
+                terms = missing_terms(statement, reading.words, synonyms, status != "contradicted")
             points.append(self._point(place, status, share, evidence, terms))
         reason = self._review_reason(answer, decision)
         overruled = reason == "unsure" and decision.review_reason is None
@@ -222,7 +224,7 @@ class Pipeline:
             status=status,
             evidence=evidence,
             missing_terms=terms,
-            key_terms=key_term_spans(statement),
+            key_terms=statement.key_term_spans,
             required=share.required,
             worth=share.worth,
             earned=share.earned,

@@ -25,8 +25,8 @@ _SUBSCRIPT_SIGN = re.compile(r"_(?:(?<=\b[^\W\d_]_)(?=[^\W_]{1,3}\b)|(?:(?<=[A-Z
 _KEYBOARD |= str.maketrans("،؛؟٫٬٪۔।॥־״׳", ",;?.,%...-\"'") | {ord("。"): ". ", ord("、"): ", "}
 _KEYBOARD |= {code: str(unicodedata.decimal(chr(code))) for code in range(0x660, 0x1100) if chr(code).isdecimal()}
 _VOWEL_POINTS = regex.compile(r"(?<=[\p{Arabic}\p{Hebrew}])\p{Mn}+")
-_ALREADY_NORMAL = re.compile(r"[!-^`-~]++(?: [!-^`-~]++)*+")
-"""ASCII with single spaces and no underscore, as most answers are."""
+_PLAIN_PROSE = re.compile(r"[A-Za-z',]++(?: [A-Za-z',]++)*+\.?")
+"""One sentence of words and single spaces, as most answers are. Nothing here would change it."""
 _PLACES = list(pairwise(range(MAX_ANSWER_CHARS + 1)))
 _ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]
 _NUMBERING = re.compile(
@@ -82,13 +82,11 @@ def unformatted(text: str) -> Normalized:
 
 def normalize(text: str) -> Normalized:
     """For a teacher's text, which may have markup."""
-    return _normalize(unformatted(text))
+    return _as_it_is(text) if _PLAIN_PROSE.fullmatch(text) else _normalize(unformatted(text))
 
 
 def _normalize(typed: Normalized) -> Normalized:
     """NFKC, except that a superscript keeps its meaning; an English keyboard's digits and marks; single spaces."""
-    if _ALREADY_NORMAL.fullmatch(typed.text):
-        return typed
     characters, sources = list[str](), list[Span]()
     for piece in _PIECE.finditer(typed.text):
         if piece["ascii"]:
@@ -110,6 +108,8 @@ def normalize_answer(typed: str, meaningful: Collection[str] = ()) -> Normalized
 
     `meaningful` words, as in "46. There are 23 pairs", are not taken for numbering.
     """
+    if _PLAIN_PROSE.fullmatch(typed):
+        return _as_it_is(typed)
     whole = _normalize(_as_it_is(typed).reworded(formulae_as_typed(typed)))
     whole = whole.without_labels(list(_numbering(whole, typed, meaningful)))
     return whole.without_labels([bullet.span() for bullet in _BULLET.finditer(whole.text)])

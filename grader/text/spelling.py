@@ -38,6 +38,7 @@ def _counts() -> dict[str, int]:
     return dict(SpellChecker().word_frequency.dictionary)
 
 
+@lru_cache(maxsize=50_000)
 def frequency(word: str, language: str = ENGLISH) -> int:
     """How often the word occurs in about a billion; 0 if it is not in the dictionary."""
     if language != ENGLISH:
@@ -57,6 +58,7 @@ def is_real(word: str, language: str = ENGLISH) -> bool:
     return word.isalpha() and len(word) > 1 and (frequency(word) > 0 or zipf(word.lower()) >= USED_IN_ENGLISH)
 
 
+@lru_cache(maxsize=50_000)
 def is_technical(word: str, language: str = ENGLISH) -> bool:
     return zipf(word.lower(), language) < _TECHNICAL_BELOW
 
@@ -95,26 +97,24 @@ class Speller:
         self._known = {text.lower() for text in texts}
         self._targets = sorted({text.lower() for text in texts if _is_spelt(text, language)})
         self._variants = {without_variants(target, language): target for target in self._targets}
-        self._nearest = lru_cache(2000)(self._find_nearest if language == ENGLISH else self._find_slip)
+        self._mended = lru_cache(500)(self._find_mended)
 
     def was_given(self, word: Word) -> bool:
         """Whether the question or its model answers use it."""
         return word.text.lower() in self._known
 
     def knows(self, word: Word) -> bool:
-        if self.was_given(word) or frequency(word.text, self.language):
+        if frequency(word.text, self.language) or self.was_given(word):
             return True
         return self.language != ENGLISH and is_function_word(word.text, self.language)
 
     def mend(self, words: Sequence[Word]) -> list[Word]:
-        return [
-            replace(word, text=mended)
-            if not self.was_given(word)
-            and _is_spelt(word.text, self.language)
-            and (mended := self._nearest(word.text.lower()))
-            else word
-            for word in words
-        ]
+        return [replace(word, text=mended) if (mended := self._mended(word.text)) else word for word in words]
+
+    def _find_mended(self, text: str) -> str | None:
+        if (word := text.lower()) in self._known or not _is_spelt(text, self.language):
+            return None
+        return self._find_nearest(word) if self.language == ENGLISH else self._find_slip(word)
 
     def _find_nearest(self, word: str) -> str | None:
         if variant := self._variants.get(american(word)):

@@ -1,6 +1,7 @@
 """Terms that look alike and mean different things: alkene and alkane, mW and MW, len() and size()."""
 
 import re
+from functools import lru_cache
 
 from rapidfuzz.distance import Indel
 
@@ -13,6 +14,7 @@ _DEGREE = re.compile(r"e(?:r|st)$")
 _IDENTIFIER = re.compile(r"\b(?:[A-Za-z_]\w+(?=\((?!s\)))|[A-Za-z]+(?:_[A-Za-z\d]+)+|[a-z]{2,}(?:[A-Z][a-z]+)+)")
 
 
+@lru_cache(maxsize=50_000)
 def look_alike(wanted: str, given: str, language: str = ENGLISH) -> bool:
     """Two different words, near enough in spelling for a network to take one for the other."""
     ours, theirs = without_variants(wanted, language), without_variants(given, language)

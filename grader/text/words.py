@@ -33,6 +33,7 @@ _WORD_ELSEWHERE = regex.compile(
 _STEMMED_AS = {"ms": "id", "hr": "sr", "bs": "sr", "gl": "pt", "af": "nl"}
 _EVERYDAY = 4.0
 """On the Zipf scale."""
+_FIRST_WORD = re.compile(r"\w*")
 _SENTENCE_GAP = re.compile(r"[.!?;:]\S*\s|\n")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 
@@ -102,7 +103,7 @@ def split_words(text: str, language: str = ENGLISH) -> list[Word]:
 def plain(text: str) -> str:
     """Answers that differ only in typing, a sentence's capital letter or a full stop are the same answer."""
     text = normalize(text).text.rstrip(". ")
-    first = re.match(r"\w*", text)[0]  # type: ignore[index]
+    first = _FIRST_WORD.match(text)[0]  # type: ignore[index]
     return text[:1].lower() + text[1:] if is_ordinary(first) else text
 
 

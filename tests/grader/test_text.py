@@ -168,3 +168,10 @@ def test_formulae_are_compared_symbol_by_symbol(given_as, wanted, states, rivals
 )
 def test_a_questions_language(question, answer, foreign):
     assert (propose_language(question, answer) != "en") is foreign
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(st.lists(st.sampled_from(["a", "B", "ii", "Q", "part", "ice", "'", ",", ".", " "]), max_size=8).map("".join))
+def test_the_shortcut_for_plain_prose_changes_nothing(text):
+    # A trailing space is dropped, but sends the text the long way round.
+    assert (normalize(text), normalize_answer(text)) == (normalize(text + " "), normalize_answer(text + " "))
