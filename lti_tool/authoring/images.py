@@ -3,7 +3,6 @@
 import hashlib
 import io
 import re
-import warnings
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -20,7 +19,7 @@ ADDRESS = re.compile(rf"{SCHEME}(?P<digest>[0-9a-f]{{20}})")
 REFERENCE = re.compile(rf"!\[(?P<description>(?:[^\[\]\\]|\\.)*+)\]\({ADDRESS.pattern}\)")
 _KEPT_BYTES = {"PNG": 200_000, "JPEG": 200_000, "GIF": 1_000_000, "WEBP": 2_000_000}
 """The formats that are read, and the size up to which each is stored as it came. WebP's allows for our own output."""
-_METADATA = {"exif", "xmp", "comment", "photoshop"}
+_METADATA = {"exif", "xmp", "photoshop"}
 _UNREADABLE = (OSError, SyntaxError, ValueError, EOFError, IndexError)
 
 
@@ -39,8 +38,7 @@ class ImageFile:
 def checked(content: bytes) -> ImageFile:
     """Fit to send to a phone: upright, of a modest size, and without the place or camera that a photograph records."""
     try:
-        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-            image = Image.open(io.BytesIO(content), formats=list(_KEPT_BYTES))
+        image = Image.open(io.BytesIO(content), formats=list(_KEPT_BYTES))
         if (pixels := image.width * image.height) > MAX_MEGAPIXELS * 10**6:
             raise Image.DecompressionBombError
         small = max(image.size) <= MAX_SIDE and len(content) <= _KEPT_BYTES.get(str(image.format), 0)
