@@ -117,7 +117,7 @@ def entries_for(question: Question, entries: Sequence[Sequence[str]]) -> list[li
     """Those that can bear on this question's marks. Only they belong in it, so that others change no version."""
     points = [*question.key_points, *(point for rubric in question.derived for point in rubric.key_points)]
     texts = [text for point in points for text in (point.text, *point.wordings, *point.rejected)]
-    texts += [each.text for each in (*question.references, *question.misconceptions)]
+    texts += [each.text for each in question.references] + [each.text for each in question.misconceptions]
     glossary = _indexed(tuple(map(tuple, entries)), marking_language(question))
     places = glossary.places_used(normalize(text).text for text in texts)
     return [list(entries[place]) for place in places]
