@@ -44,6 +44,7 @@ from grader.text.normalization import unformatted
 from grader.text.suitability import suits
 from grader.text.term_spans import find_terms, term_at
 from grader.text.tex import MATHS, parse_tex
+from grader.text.wordlists import is_pivotal
 from grader.text.words import content_stems, plain, split_words
 
 if TYPE_CHECKING:
@@ -87,6 +88,7 @@ __all__ = [
     "explain",
     "find_markup",
     "find_terms",
+    "is_pivotal",
     "is_right_to_left",
     "label_for",
     "language_name",

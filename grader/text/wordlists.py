@@ -103,9 +103,16 @@ def _least_frequency(word: str) -> float:
     return _FUNCTIONAL_IF_SHORT if len(word) < 4 else _FUNCTIONAL_IF_LISTED
 
 
-def pivotal_words(language: str) -> set[str]:
+@cache
+def pivotal_words(language: str) -> frozenset[str]:
     """Folded."""
-    return {fold(word, language) for word in _PIVOTAL.get(language, "").split()}
+    return frozenset(fold(word, language) for word in _PIVOTAL.get(language, "").split())
+
+
+@lru_cache(maxsize=50_000)
+def is_pivotal(word: str) -> bool:
+    """Whether it is a negation or a comparative in any of these languages."""
+    return any(fold(word, language) in pivotal_words(language) for language in _PIVOTAL)
 
 
 def without_clitics(word: str, language: str) -> str:

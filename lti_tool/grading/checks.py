@@ -16,7 +16,7 @@ FAILED = (
     "The grader failed each time it tried to read and check this question, so answers to it may need marking by hand. "
     "Shorten its model answers or key points, or save it again to retry. If it still fails, tell your administrator."
 )
-_UNSUITED = {"language": "is not in English", "code": "looks like program code", "formula": "is mostly a formula"}
+_UNSUITED = {"language": "is not in {}", "code": "looks like program code", "formula": "is mostly a formula"}
 _OPEN_ENDED = ("your opinion", "do you think", "your own experience", "your favourite", "write an essay", "reflect on")
 _ESSAY_WORDS = 150
 
@@ -60,7 +60,14 @@ def _model_answer(number: int, count: int) -> str:
 
 def _unsuited(rubric: grader.Question) -> list[str]:
     texts = [each.text for each in rubric.references] or [each.text for each in rubric.key_points]
-    faults = [f"its model answer {_UNSUITED[reason]}" for reason in map(grader.suits, texts) if reason in _UNSUITED]
+    language = grader.language_of(rubric)
+    name = grader.language_name(language)
+    if language not in grader.LANGUAGES:
+        return [
+            f"Keymark cannot mark {name}, so every answer will go to a person. If it is in another, set its language."
+        ]
+    reasons = (grader.suits(text, language) for text in texts)
+    faults = [f"its model answer {_UNSUITED[reason].format(name)}" for reason in reasons if reason in _UNSUITED]
     if any(len(text.split()) > _ESSAY_WORDS for text in texts):
         faults.append(f"its model answer has more than {_ESSAY_WORDS} words")
     if any(phrase in rubric.question.lower() for phrase in _OPEN_ENDED):
@@ -72,9 +79,8 @@ def _short_of_full_marks(rubric: grader.Question, model: "Grader") -> list[str]:
     """The grader takes a model answer's exact words on trust, so here it is not told that they are one."""
     if not rubric.key_points:
         return []
-    results = model.grade(
-        rubric.model_copy(update={"references": [], "derived": []}), [_typed(each.text) for each in rubric.references]
-    )
+    unanswered = rubric.model_copy(update={"references": [], "derived": [], "language": grader.language_of(rubric)})
+    results = model.grade(unanswered, [_typed(each.text) for each in rubric.references])
     found = []
     for number, result in enumerate(results, 1):
         if lacking := [point.text for point in result.key_points if point.required and point.status != "covered"]:
@@ -88,11 +94,12 @@ def _short_of_full_marks(rubric: grader.Question, model: "Grader") -> list[str]:
 
 
 def _weak_points(rubric: grader.Question) -> list[str]:
-    asked = grader.content_stems(grader.split_words(grader.plain_question(rubric.question)))
+    language = grader.language_of(rubric)
+    asked = grader.content_stems(grader.split_words(grader.plain_question(rubric.question), language))
     found = []
     for point in (point for each in rubric.rubrics for point in each.key_points):
         text = _typed(point.text)
-        if grader.content_stems(grader.split_words(text)) <= asked:
+        if grader.content_stems(grader.split_words(text, language)) <= asked:
             found.append(f"The key point “{text}” only repeats the question, so copying that may earn it.")
         if (point.tolerance is not None or point.units_required) and not any(map(str.isdigit, point.text)):
             rule = "requires units" if point.tolerance is None else "has a tolerance"

@@ -28,14 +28,15 @@ def ensure_stored(runtime: Runtime, model: "Grader", version: QuestionVersion) -
 
 
 def carried(edited: grader.Question, earlier: grader.Question | None) -> grader.Question:
-    """`edited` with the earlier reading, if it needs one and has the same question and model answers."""
-    if (
-        edited.rubrics
-        or earlier is None
-        or (edited.question, edited.references) != (earlier.question, earlier.references)
-    ):
+    """`edited` with the earlier reading, if it needs one and has the same question, language and model answers."""
+    if edited.rubrics or earlier is None or edited.references != earlier.references or _asks_anew(edited, earlier):
         return edited
     return edited.model_copy(update={"derived": earlier.derived})
+
+
+def _asks_anew(edited: grader.Question, earlier: grader.Question) -> bool:
+    restated = edited.language != earlier.language and grader.language_of(edited) != grader.language_of(earlier)
+    return restated or edited.question != earlier.question
 
 
 def revised(
@@ -43,7 +44,7 @@ def revised(
 ) -> grader.Question:
     """`edited`, read. A model answer that is unchanged keeps its earlier reading.
 
-    Under a changed question it does so only if the reader would not give that reading, since then it is the teacher's.
+    Under a changed question or language, only a reading that the reader would not give is kept: it is the teacher's.
     """
     if (edited := carried(edited, earlier)).rubrics:
         return edited
@@ -51,7 +52,7 @@ def revised(
     if earlier is None or not any(reference in earlier.references for reference in edited.references):
         return edited
     kept = dict(zip(earlier.references, earlier.derived, strict=False))
-    if edited.question != earlier.question:
+    if _asks_anew(edited, earlier):
         uncorrected = read(earlier.model_copy(update={"derived": []})).derived
         kept = {reference: rubric for reference, rubric in kept.items() if rubric not in uncorrected}
     derived = [

@@ -18,8 +18,10 @@ class Signature:
 
     @classmethod
     def of(cls, text: str) -> Self:
-        stems = frozenset(grader.content_stems(grader.split_words(text)) or {grader.plain(text)})
-        return cls(stems, frozenset(filter(_PIVOTAL.search, stems)))
+        words = grader.split_words(text)
+        stems = frozenset(grader.content_stems(words) or {grader.plain(text)})
+        in_other_languages = (word.stem for word in words if grader.is_pivotal(word.text))
+        return cls(stems, frozenset([*filter(_PIVOTAL.search, stems), *in_other_languages]))
 
     def holds(self, other: "Signature") -> bool:
         """Whether it says what the other does, perhaps among more."""

@@ -64,8 +64,8 @@ export class Reading {
   #button = (selector) => this.#part("ways").querySelector(selector);
 
   async #request(correction) {
-    const { references, key_points, groups, question } = read(this.#card);
-    const rubric = { references, key_points, groups, question };
+    const { references, key_points, groups, question, language } = read(this.#card);
+    const rubric = { references, key_points, groups, question, language };
     const signature = JSON.stringify(rubric);
     if (signature === this.#shown) return;
     const reply = references.length || key_points.length ? await this.#ask({ rubric, correction, reading: this.last }) : {};
@@ -73,6 +73,7 @@ export class Reading {
     this.#shown = reply.error && !correction ? null : signature;
     if (reply.error && correction) return;
     this.terms = reply.terms ?? [];
+    this.#card.querySelector("[data-field=language]").options[0].text = reply.language ? `Automatic: ${reply.language}` : "Automatic";
     this.last = reply.reading ?? this.last;
     this.#draw(reply.html ?? "");
     if (signature === JSON.stringify({ ...rubric, key_points: read(this.#card).key_points })) this.showTerms();

@@ -84,6 +84,26 @@ def test_new_words_are_read_anew_and_a_doubt_is_reported(new_room, reader, chang
     assert "unsure how to read the model answer" in words(room.teacher.get(f"/quizzes/{room.quiz.id}/checks"))
 
 
+@pytest.mark.one_database
+def test_a_stated_language_is_read_anew_and_goes_wherever_the_question_does(new_room, reader):
+    room = new_room([BARE])
+    room.do_jobs()
+    draft = room.draft()
+    draft["questions"][0] = {"id": room.question.id, "rubric": BARE.model_dump() | {"language": "cy-GB"}}
+    room.save(draft)
+    room.do_jobs()
+    assert reader.count == 2
+    assert "Keymark cannot mark Welsh" in words(room.teacher.get(f"/quizzes/{room.quiz.id}/checks"))
+    assert room.student(ALL_RIGHT).attempts[0].result["review_reason"] == "language"
+
+    [copied] = room.campus.lms.activities(room.campus.lms.copy_course(room.campus.course, "Next year"))
+    room.campus.open(room.campus.teacher, copied)
+    exported = room.teacher.get(f"/quizzes/{room.quiz.id}/questions.jsonl").data
+    send_file(room.teacher, "/library", "questions.jsonl", exported)
+    assert [question.language for question in stored(room)] == [None, "cy", "cy"]
+    assert room.campus.rows(Draft)[0].rubric["language"] == "cy"
+
+
 def test_of_two_workers_that_read_at_once_both_use_the_first_reading(new_room, reader, shared_grader):
     room = new_room([BARE])
     [slow] = room.campus.rows(QuestionVersion)

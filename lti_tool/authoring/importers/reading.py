@@ -22,7 +22,9 @@ def read_item(item: Item, read: Reader) -> Item:
     if not item.mark_scheme:
         question = question if question.rubrics else read(question)
         return replace(item, rubric=question.model_dump(mode="json"), notes=item.notes + doubts(question))
-    scheme = grader.Question(question=question.question, references=[grader.Reference(text=item.mark_scheme)])
+    scheme = grader.Question(
+        question=question.question, references=[grader.Reference(text=item.mark_scheme)], language=question.language
+    )
     [rubric] = read(scheme).derived
     try:
         question = with_key_points(question, rubric)

@@ -129,6 +129,11 @@ def checks(quiz_id: int) -> str:
 
 
 @blueprint.app_template_global()
+def languages() -> list[tuple[str, str]]:
+    return sorted(((code, grader.language_name(code)) for code in grader.LANGUAGES), key=lambda each: each[1])
+
+
+@blueprint.app_template_global()
 def checks_running(quiz: Quiz) -> bool:
     return any(job.state == "running" for job in background.of_quiz(db, quiz, "check"))
 

@@ -46,7 +46,10 @@ def preview_text() -> dict[str, str]:
 
 @blueprint.post("/quizzes/propose")
 def propose() -> dict[str, Any]:
-    """`terms` shows the first rubric's key terms. Bare model answers also get a `reading`, and `html` that shows it."""
+    """`terms` shows the first rubric's key terms, and `language` names the one that the text seems to be in.
+
+    Bare model answers also get a `reading`, and `html` that shows it.
+    """
     asked = json_body(Proposal)
     close_db()
     question = readings.revised(asked.rubric, asked.reading, lambda each: consult("propose", each).question)
@@ -55,6 +58,7 @@ def propose() -> dict[str, Any]:
     terms = _with_key_terms(question)
     pieces = get_template_attribute("_feedback.html", "pieces")
     reply: dict[str, Any] = {"terms": [str(pieces(point)) for point in terms[0]]}
+    reply["language"] = grader.language_name(grader.language_of(question.model_copy(update={"language": None})))
     if question.key_points:
         return reply
     shown = []
