@@ -53,6 +53,7 @@ def pages(room, people):
         "Who has not answered": "/teach?show=unfinished&",
         "One student": f"/students/{people[-1]}?",
         "Review": "/review?",
+        "Learning": "/learning?",
         "Class": "/class?",
     }
     paths = {
@@ -61,6 +62,7 @@ def pages(room, people):
         for scope, quiz in (("one quiz", room.quiz.id), ("all quizzes", "all"))
     } | {
         "Class, one question": f"/class/{first}",
+        "Learning, one question": f"/learning/{first}",
         "Editor": f"/quizzes/{room.quiz.id}/edit",
         "Question bank": "/bank",
         "Question bank, search": "/bank?search=insulin+liver",

@@ -74,8 +74,10 @@ def teach(
     staying = [each for each in others if each.id not in withdrawn]
     excess = max(0, len(staying) + len(fresh) - MAX_EXAMPLES)
     oldest = [each for each in staying if each.person_id][:excess]
-    remove(db, question, [each.id for each in others if each.id in withdrawn or each in oldest])
-    add(db, question, list(fresh.values())[excess - len(oldest) :])
+    if going := [each.id for each in others if each.id in withdrawn or each in oldest]:
+        remove(db, question, going)
+    if fitting := list(fresh.values())[excess - len(oldest) :]:
+        add(db, question, fitting)
 
 
 def taught_by(db: Session, question: Question, marks: Iterable[tuple[str, float | None]]) -> list[LabelledAnswer]:

@@ -29,7 +29,8 @@ def first_page(db: Session, scope: Scope) -> list[Progress]:
 
 
 def stamp(progress: Progress) -> str:
-    return staleness.stamp(progress.score, progress.lower_score, [attempt.stamp for attempt in progress.attempts])
+    scores = f"{progress.score:g} {progress.lower_score:g}"  # From an UPDATE, SQLite returns a whole number as an int.
+    return staleness.stamp(scores, [attempt.stamp for attempt in progress.attempts])
 
 
 def decide(db: Session, scope: Scope, seen: Mapping[int, str], lower: bool) -> list[Progress]:

@@ -367,6 +367,33 @@ def test_reviewing_teaching_regrading_and_releasing(campus, visit, trained_grade
     assert "lattice" in students[3].page
 
 
+def test_a_mark_reaches_the_class_and_suggests_mends(campus, visit, monkeypatch):
+    for wait in ("QUEUED_AFTER", "OTHERS_AFTER"):
+        monkeypatch.setattr(remarks, wait, timedelta(seconds=0.2))
+    room = Classroom(campus)
+    students = [
+        room.student(text) for text in [PARAPHRASE] * 2 + [HALF_RIGHT] * 2 + ["Ice has air trapped inside."] * 3
+    ]
+    page = visit(campus.teacher, room.activity)
+    answers = page.url.replace("/teach", "/answers?shown=")
+    for student, typed in [(students[0], "1\n"), (students[2], "n\n")]:
+        page.goto(f"{answers}{student.attempts[0].id}")
+        keys(page, typed)
+        expect(page.get_by_text("Keymark learns from it")).to_be_visible()
+    eventually(lambda: students[1].grade == 50 and students[3].attempts[0].proposal)
+    go(page, "Learning")
+    accessible(page, "learning")
+    go(page, "Q1")
+    accessible(page, "lessons")
+    press(page, "Lower those ticked")
+    eventually(lambda: students[3].grade == 0)
+    press(page.locator("form", has_text="Accept it as a wording?"), "Preview this mend")
+    expect(page.get_by_text("What would change")).to_be_visible()
+    accessible(page, "mend")
+    press(page, "Save the mend and regrade")
+    expect(page.get_by_text("The regrade was applied")).to_be_visible()
+
+
 def test_seeing_the_class_and_helping_one_student(campus, visit):
     room = Classroom(campus, tries=2)
     stuck = room.student(WRONG, "Ice is denser than liquid water.", name="Stuck")

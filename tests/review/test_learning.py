@@ -47,6 +47,7 @@ def test_a_mark_teaches_unasked_and_empties_the_queue_and_can_be_withdrawn(room)
     room.remark()
     assert queued(room) == []
     assert [each.grade for each in (taught, other, overridden)] == [100, 100, 10]
+    assert "marked again after" in words(room.teacher.get(f"/students/{other.id}"))
     assert "earlier version" not in room.teacher.get("/teach").text
 
     room.teacher.form_on(lessons(room), "Withdraw")()
@@ -57,21 +58,21 @@ def test_a_mark_teaches_unasked_and_empties_the_queue_and_can_be_withdrawn(room)
     assert "2 tries left" in other.page  # They had not looked at the full mark, so saw no model answer.
 
 
-@pytest.mark.parametrize(("button", "grade", "action"), [("Lower", 25, "Regrade"), ("Keep", 50, "Release")])
+@pytest.mark.parametrize(("button", "grade", "action"), [("Lower", 0, "Regrade"), ("Keep", 50, "Release")])
 def test_a_mark_that_was_seen_goes_down_only_when_staff_apply_it(room, button, grade, action):
     taught, other = room.student(HALF_RIGHT), room.student(HALF_RIGHT)
     room.doubt()
-    mark(room, taught, marks="0")
+    mark(room, taught, marks="0.25")
     room.remark()
     assert (other.grade, queued(room)) == (50, [])
     assert "1 mark that students have seen would go down" in words(room.teacher.get("/review"))
-    assert "1 waiting" in words(room.teacher.get("/learning"))
+    assert "1 would go down" in words(room.teacher.get("/learning"))
 
     decide = room.teacher.form_on(lessons(room), button)
-    mark(room, taught, marks="0.25")
+    mark(room, taught, marks="0")
     room.remark()
     assert (decide().status_code, other.grade) == (409, 50)
-    assert "From 0.5 to 0.25" in words(room.teacher.get(lessons(room)))
+    assert "From 0.5 to 0 of 1" in words(room.teacher.get(lessons(room)))
     room.teacher.form_on(lessons(room), button)()
     assert other.grade == grade
     assert (room.campus.rows(AuditEntry)[-1].action, room.campus.rows(AuditEntry)[-1].person_id) == (action, other.id)
