@@ -37,11 +37,11 @@ def commands(data: Path) -> None:
         for count in (1, len(rows)):
             (file := Path(folder, "answers.jsonl")).write_text("\n".join(rows[:count]))
             timed(f"keymark grade, {count:,}", "grade", corpus / "questions.jsonl", file)
-        timed("keymark train, 500 answers", "train", "--data", corpus, "--out", folder, "--epochs", 1, "--limit", 500)
 
 
 PARTS = {
     "marking": lambda data: python("benchmarks.marking", data / "scientsbank"),
+    "limits": lambda _: python("tests.grader.test_limits"),
     "commands": commands,
     "lecture": lambda data: python("benchmarks.lecture", data),
 }
