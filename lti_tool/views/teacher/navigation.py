@@ -43,11 +43,11 @@ TABS = {
         Page("Learning", "teacher.learning", "class", ("teacher.lessons",)),
     ],
     "Questions": [
-        Page("Edit", "teacher.edit", "quiz"),
+        Page("Edit", "teacher.edit", "quiz", ("teacher.browse",)),
         Page("Preview", "student.quiz", "quiz", ("student",)),
         Page("Test", "teacher.test_bench", "quiz", ("teacher.upload_answers",)),
         Page("Regrade", "teacher.regrade", "quiz"),
-        Page("Bank", "teacher.question_bank", "course", ("teacher.browse",)),
+        Page("Bank", "teacher.question_bank", "course"),
         Page("Glossary", "teacher.show_glossary", "course"),
     ],
     "Gradebook": [Page("Deliveries", "gradebook.deliveries", "course", ("gradebook",))],
