@@ -2,13 +2,14 @@
 
     python -m benchmarks.staff_pages --quizzes 12 --students 400 [--postgresql] [--regrade]
 
-Each row has the median and worst time on the clock, and the median processor time, which leaves out PostgreSQL's.
+Each row has the median and worst time on the clock, and the median processor time, with PostgreSQL's. Linux only.
 """
 
+import os
 import statistics
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import product
 from pathlib import Path
 
@@ -27,7 +28,16 @@ from tests.classroom import decision
 from tests.lms import running_lms
 from tests.services import eventually, running_postgres
 
-RUNS = 7
+RUNS = 5
+
+
+def cpu_seconds(pid="self"):
+    """This process's and its descendants'. It shows what a page costs even while the machine is busy."""
+    with suppress(FileNotFoundError, ProcessLookupError):  # A database process may end at any time.
+        own = time.process_time() if pid == "self" else int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+        children = Path(f"/proc/{pid}/task/{os.getpid() if pid == 'self' else pid}/children").read_text().split()
+        return own + sum(map(cpu_seconds, children))
+    return 0
 
 
 def timed(request, prepare=lambda: None, runs=RUNS):
@@ -35,10 +45,10 @@ def timed(request, prepare=lambda: None, runs=RUNS):
     walls, cpus = [], []
     for _ in range(runs + 1):
         prepared = prepare()
-        wall, cpu = time.perf_counter(), time.process_time()
+        cpu, wall = cpu_seconds(), time.perf_counter()
         reply = request(prepared)
         walls.append(1000 * (time.perf_counter() - wall))
-        cpus.append(1000 * (time.process_time() - cpu))
+        cpus.append(1000 * (cpu_seconds() - cpu))
         assert reply.status_code < 400, reply.text
     figures = {"median": statistics.median(walls[1:]), "worst": max(walls[1:]), "cpu": statistics.median(cpus[1:])}
     return {name: round(value) for name, value in figures.items()}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, model_validator
-from sqlalchemy import ScalarSelect, func, insert, select
+from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
 import grader
@@ -167,7 +167,7 @@ def of_course(db: Session, course_id: int) -> list[Quiz]:
     return list(db.scalars(select(Quiz).filter_by(course_id=course_id).order_by(Quiz.id.desc())))
 
 
-def link_showing(db: Session, course_id: int, quiz_id: int | ScalarSelect) -> Link | None:
+def link_showing(db: Session, course_id: int, quiz_id: int) -> Link | None:
     return db.scalar(select(Link).filter_by(course_id=course_id, quiz_id=quiz_id))
 
 

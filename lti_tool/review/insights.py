@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby
 from statistics import fmean
 
 from sqlalchemy import ColumnElement, Text, cast, func, select
@@ -119,8 +118,7 @@ def _point_stats(question: Question, current: QuestionVersion, rows: Sequence[Se
 
 def _point_texts(versions: Sequence[QuestionVersion]) -> dict[str, list[str]]:
     """Each rubric's, by its `ledger.points_key`."""
-    changed = (next(alike) for _, alike in groupby(versions, lambda version: version.content))
-    rubrics = ([point.text for point in each.key_points] for version in changed for each in version.spec.rubrics)
+    rubrics = ([point.text for point in each.key_points] for version in versions for each in version.spec.rubrics)
     return {ledger.points_key(texts): texts for texts in rubrics}
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from sqlalchemy import ColumnElement, Select, func, select, tuple_
-from sqlalchemy.orm import InstrumentedAttribute, Session, lazyload
+from sqlalchemy.orm import Session, lazyload
 
 from lti_tool.tables.courses import Link, Person
 from lti_tool.tables.quizzes import Progress, Question, Quiz
@@ -66,8 +66,8 @@ class Scope:
         ]
 
     @property
-    def part_key(self) -> InstrumentedAttribute[int]:
-        return Progress.link_id if self.whole_course else Progress.question_id
+    def part_key(self) -> ColumnElement[int]:
+        return (Progress.link_id if self.whole_course else Progress.question_id).expression
 
     def questions(self, db: Session) -> list[Question]:
         """In order, and without their versions, of which a course has thousands."""

@@ -81,7 +81,7 @@ def can_choose() -> bool:
 def _choose_activity() -> None:
     named, asked = request.view_args or {}, request.args.get("quiz", "")
     if "question_id" in named:
-        quiz_id = select(Question.quiz_id).filter_by(id=named["question_id"]).scalar_subquery()
+        quiz_id = db.scalar(select(Question.quiz_id).filter_by(id=named["question_id"]))
     else:
         quiz_id = named.get("quiz_id") or request.args.get("quiz", type=row_id)
     if chosen := quiz_id is not None and quizzes.link_showing(db, launch.course_id, quiz_id):

@@ -53,6 +53,7 @@ TABS = {
     "Gradebook": [Page("Deliveries", "gradebook.deliveries", "course", ("gradebook",))],
 }
 """A tab with one page shows no list of them."""
+_PAGES = [page for pages in TABS.values() for page in pages]
 
 
 class Navigation:
@@ -60,10 +61,8 @@ class Navigation:
 
     def __init__(self) -> None:
         here = {request.endpoint, request.blueprint}
-        places = ((tab, page) for tab, pages in TABS.items() for page in pages)
-        self.tab, self.page = next(
-            (each for each in places if here & {each[1].endpoint, *each[1].leads_to}), ("", None)
-        )
+        self.page = next((page for page in _PAGES if here & {page.endpoint, *page.leads_to}), None)
+        self.tab = next((tab for tab, pages in TABS.items() if self.page in pages), "")
         self.pages = TABS.get(self.tab, [])
         self.all_quizzes = whole_course() and not (self.page and self.page.covers == "quiz")
         self.one_student = request.endpoint == "teacher.student"
@@ -116,5 +115,5 @@ def navigation() -> Navigation | None:
 @blueprint.post("/groups")
 def choose_groups() -> ResponseReturnValue:
     tutor().own_groups_only = request.form.get("groups") == "own"
-    pages = {page.endpoint: page for each in TABS.values() for page in each if page.covers == "class"}
+    pages = {page.endpoint: page for page in _PAGES if page.covers == "class"}
     return done("", pages.get(request.form.get("page", ""), pages["teacher.home"]).url())
