@@ -1,6 +1,6 @@
 """Every speed figure for marking in docs/benchmarks.md: `python -m benchmarks.speed DATA [PART ...]`.
 
-DATA holds the folders scientsbank and saf. Needs the `bench` extra, and an otherwise idle machine for a quarter of an hour.
+DATA holds the folders scientsbank and saf. Needs the `bench` extra, and an otherwise idle machine for 15 minutes.
 """
 
 import json

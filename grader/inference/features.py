@@ -191,7 +191,7 @@ def some_words(text: str, language: str = ENGLISH) -> list[Word]:
 
 def _join(words: Sequence[Word], source: str) -> tuple[str, list[int]]:
     """The text that the encoder reads, and the word that each of its characters belongs to."""
-    parts, owners = [], []
+    parts, owners = list[str](), list[int]()
     for index, word in enumerate(words):
         spelling = word.text.lower() if word.text.isupper() and len(word.text) > 5 else word.text
         parts += word.gap, spelling

@@ -109,12 +109,13 @@ class Runner(ABC, Generic[Prefix]):
             {name: weight for name, weight in checkpoint.weights.items() if not name.startswith("encoder.")}
         )
         _merged(network)
-        embeddings, network.embeddings = network.embeddings, torch.empty(0)  # too large to widen
+        # The table of embeddings is too large to widen.
+        embeddings, network.embeddings = network.embeddings, nn.Buffer(torch.empty(0), persistent=False)
         network.double()
         network.embeddings, network.encoder = embeddings, encoder
         network.to(device)
         self._encode: Callable[..., Tensor] = encoder.states
-        self._prefixes = SizedCache[Prefix](_PREFIXES_KEPT, lambda prefix: prefix.nbytes)
+        self._prefixes: SizedCache[Prefix] = SizedCache(_PREFIXES_KEPT, lambda prefix: prefix.nbytes)
 
     def halfway_states(self, tokens: Sequence[int]) -> Tensor:
         """(tokens, width): a lone text's states after the lower half of the encoder."""
