@@ -255,5 +255,10 @@ def _logits(answer: Judged) -> torch.Tensor:
 def _features(answer: Judged) -> AnswerFeatures:
     words, stems = answer.reading.words, answer.reading.item.answer.stems
     content = stems[[word.is_content for word in words]]
-    parts = answer.output.summary, answer.output.embedding[0], content if len(content) else stems
-    return AnswerFeatures(_logits(answer), *map(torch.from_numpy, parts), torch.tensor(len(words)))
+    return AnswerFeatures(
+        logits=_logits(answer),
+        summary=torch.from_numpy(answer.output.summary),
+        embedding=torch.from_numpy(answer.output.embedding[0]),
+        stems=torch.from_numpy(content if len(content) else stems),
+        length=torch.tensor(len(words)),
+    )

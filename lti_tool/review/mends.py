@@ -1,7 +1,7 @@
 """Mends to a question's rubric that its class's answers and staff's marks suggest."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -21,7 +21,7 @@ from lti_tool.tables.quizzes import Attempt, LabelledAnswer, Progress, Question
 
 Kind = Literal["wording", "aside", "misconception"]
 ANSWERS_READ = 500
-WORDINGS_TRIED, WORDINGS_OFFERED, SAMPLES = 20, 2, 3
+WORDINGS_TRIED, WORDINGS_OFFERED, WRONG_IDEAS_OFFERED, SAMPLES = 20, 2, 3, 3
 LONGEST_STATEMENT = 200
 FEWEST_WITH_MARKS, FEWEST_WITHOUT = 2, 3
 """How many answers it takes to suggest a mend, with staff's marks behind it and without."""
@@ -97,14 +97,19 @@ class _Answer:
 
 
 def suggest(db: Session, scope: Scope, question: Question) -> list[Suggestion]:
-    """`scope` is of this question."""
+    """`scope` is of this question. Mends that change marks come first."""
     spec, answers = question.current.spec, _answers(db, scope, question)
     found: list[Suggestion] = []
     for point in {point.text: point for rubric in spec.rubrics for point in rubric.key_points}.values():
         found += [*_wordings(spec, point, answers), *_unneeded(spec, point, answers)]
     wordings = [each.mend.text for each in found if each.mend.kind == "wording"]
-    found += _wrong_ideas(db, scope, [*wordings, *(each.text for each in spec.misconceptions)])
-    return sorted((each for each in found if each.mend.key not in question.dismissed), key=lambda each: -each.count)
+    wrong_ideas = _wrong_ideas(db, scope, [*wordings, *(each.text for each in spec.misconceptions)])
+
+    def commonest(suggestions: Iterable[Suggestion]) -> list[Suggestion]:
+        wanted = (each for each in suggestions if each.mend.key not in question.dismissed)
+        return sorted(wanted, key=lambda each: -each.count)
+
+    return commonest(found) + commonest(wrong_ideas)[:WRONG_IDEAS_OFFERED]
 
 
 def preview(db: Session, question: Question, mend: Mend) -> None:
@@ -124,7 +129,7 @@ def _answers(db: Session, scope: Scope, question: Question) -> list[_Answer]:
     query = query.where(*scope.work, Attempt.state == "marked", by_staff | (Attempt.number == Progress.answers))
     examples = {grader.plain(each.text): each for each in question.examples}
     rows = db.execute(query.order_by(by_staff.desc(), Attempt.id).limit(ANSWERS_READ))
-    return [_Answer(person_id, text, result, examples.get(grader.plain(text))) for person_id, text, result in rows]
+    return [_Answer(person, text, result, examples.get(grader.plain(text))) for person, text, result in rows if result]
 
 
 def _wordings(spec: grader.Question, point: grader.KeyPoint, answers: Sequence[_Answer]) -> Iterator[Suggestion]:

@@ -47,7 +47,6 @@ def test_a_mark_teaches_unasked_and_empties_the_queue_and_can_be_withdrawn(room)
     room.remark()
     assert queued(room) == []
     assert [each.grade for each in (taught, other, overridden)] == [100, 100, 10]
-    assert "marked again after" in words(room.teacher.get(f"/students/{other.id}"))
     assert "earlier version" not in room.teacher.get("/teach").text
 
     room.teacher.form_on(lessons(room), "Withdraw")()
@@ -74,7 +73,7 @@ def test_a_mark_that_was_seen_goes_down_only_when_staff_apply_it(room, button, g
     assert (decide().status_code, other.grade) == (409, 50)
     assert "From 0.5 to 0 of 1" in words(room.teacher.get(lessons(room)))
     room.teacher.form_on(lessons(room), button)()
-    assert other.grade == grade
+    assert (other.grade, "marked again after" in other.page) == (grade, button == "Lower")
     assert (room.campus.rows(AuditEntry)[-1].action, room.campus.rows(AuditEntry)[-1].person_id) == (action, other.id)
     mark(room, room.student(WRONG))
     room.remark()
