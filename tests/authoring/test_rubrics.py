@@ -66,7 +66,7 @@ def test_a_model_answer_is_read_once_and_a_new_reader_changes_nothing(new_room, 
         grader.Question(**json.loads(exported)),
         grader.Question(**room.campus.rows(Draft)[0].rubric),
     ]
-    assert [points_of(question) for question in kept] == [points_of(ICE)] * 6
+    assert [points_of(question) for question in kept] == [points_of(ICE)] * 5
     assert reader.count == 1
 
 
