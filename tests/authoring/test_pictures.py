@@ -61,7 +61,7 @@ def test_a_photograph_is_stored_upright_small_and_without_its_place():
         (lambda: picture(size=(400, 300))[:-200], "not a whole PNG"),
         (lambda: picture(kind="TIFF"), "not a whole PNG"),
         (lambda: b"", "not a whole PNG"),
-        (lambda: picture(0, (10_000, 10_000), mode="1"), "50 million pixels"),
+        (lambda: picture(0, (8000, 8000), mode="1"), "50 million pixels"),
         (lambda: picture(size=(1700, 9), kind="GIF", save_all=True, append_images=[Image.new("L", (1700, 9))]), "anim"),
     ],
 )
