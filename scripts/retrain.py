@@ -46,6 +46,7 @@ def shipped_corpora(data: Path) -> list[Corpus]:
     circuits = replace(circuits, samples=[sample for sample in circuits.samples if sample.id not in reserved])
     mix = [
         (student_like(held_out=False), 10),
+        (read_corpus(OWN / "minimal-pairs"), 10),
         (read_corpus(OWN / "written"), 1),
         (school, 14),
         (circuits, 14),
