@@ -9,6 +9,7 @@ from werkzeug.security import check_password_hash, generate_password_hash
 
 from lti_tool.database import get_or_create, lock
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.tables.admin import AdminAccount, AdminSession
 from lti_tool.tables.base import digest, now, sanitize_text
 
@@ -24,7 +25,11 @@ def account(db: Session) -> AdminAccount | None:
 
 def set_password(db: Session, password: str) -> None:
     if len(password) < MIN_PASSWORD_CHARS:
-        raise Refused(f"The password needs at least {MIN_PASSWORD_CHARS} characters.")
+        raise Refused(
+            gettext(
+                "The password needs at least %(min_password_chars)s characters.", min_password_chars=MIN_PASSWORD_CHARS
+            )
+        )
     hashed = generate_password_hash(sanitize_text(password))
     admin = get_or_create(db, AdminAccount, name="admin")
     admin.password_hash, admin.wrong_passwords, admin.locked_until = hashed, 0, now()
@@ -35,15 +40,15 @@ def sign_in(db: Session, password: str) -> str:
     """A session token. Commits, since a guess must be counted before it is checked, and whether or not it is right."""
     admin = account(db)
     if admin is None:
-        raise Refused("No password has been set. Run `keymark admin-password` on the server.", 403)
+        raise Refused(gettext("No password has been set. Run `keymark admin-password` on the server."), 403)
     if admin.locked_until > now() or lock(db, admin).locked_until > now():
-        raise Refused("Too many wrong passwords. Wait a minute and try again.", 429)
+        raise Refused(gettext("Too many wrong passwords. Wait a minute and try again."), 429)
     admin.wrong_passwords += 1
     if (excess := admin.wrong_passwords - FREE_GUESSES) >= 0:
         admin.locked_until = now() + timedelta(seconds=min(5 * (excess + 1), LONGEST_LOCK_SECONDS))
     db.commit()
     if not check_password_hash(admin.password_hash, sanitize_text(password)):
-        raise Refused("That is not the password.", 403)
+        raise Refused(gettext("That is not the password."), 403)
     admin.wrong_passwords, admin.locked_until = 0, now()
     token = secrets.token_urlsafe(32)
     db.add(AdminSession(token_digest=digest(token), expires_at=now() + SESSION_LIFE))

@@ -8,6 +8,7 @@ from pydantic import ValidationError
 import grader
 from lti_tool.authoring import parts
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 
 
 def with_wording(spec: grader.Question, point: str, wording: str) -> grader.Question:
@@ -36,13 +37,13 @@ def without_point(spec: grader.Question, point: str) -> grader.Question:
         return rubric.model_dump()
 
     if any([each.text for each in rubric.key_points] == [point] for rubric in spec.rubrics):
-        raise Refused("That is the only key point, so it cannot be set aside.")
+        raise Refused(gettext("That is the only key point, so it cannot be set aside."))
     return _at_point(spec, point, set_aside)
 
 
 def with_misconception(spec: grader.Question, text: str, feedback: str) -> grader.Question:
     if not feedback.strip():
-        raise Refused("Write what these students should be told.")
+        raise Refused(gettext("Write what these students should be told."))
     return _checked(spec, misconceptions=[*spec.misconceptions, {"text": text, "feedback": feedback.strip()}])
 
 
@@ -61,7 +62,7 @@ def _at_point(
         return change(rubric, texts.index(point), model_answer) if point in texts else rubric.model_dump()
 
     if not any(each.text == point for rubric in spec.rubrics for each in rubric.key_points):
-        raise Refused("The question no longer has that key point, so nothing was changed.", 409)
+        raise Refused(gettext("The question no longer has that key point, so nothing was changed."), 409)
     if spec.key_points:
         return _checked(spec, key_points=changed(spec.rubrics[0], None)["key_points"])
     read = zip(spec.derived, spec.references, strict=True)
@@ -72,4 +73,4 @@ def _checked(spec: grader.Question, **changes: object) -> grader.Question:
     try:
         return grader.Question.model_validate(dict(spec) | changes)
     except ValidationError as error:
-        raise Refused(f"That does not fit: {grader.explain(error)}.") from None
+        raise Refused(gettext("That does not fit: %(error)s.", error=grader.explain(error))) from None

@@ -13,6 +13,7 @@ from lti_tool import courses
 from lti_tool.authoring import quizzes
 from lti_tool.database import get_or_create, lock
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.lti import names
 from lti_tool.lti.claims import Claims
 from lti_tool.tables.audit import AuditEntry
@@ -101,7 +102,7 @@ def decide(db: Session, course: Course | None, request_id: int, approve: bool) -
     """As staff of `course`, or with None as the administrator. Returns what was asked for, in words."""
     found = next((each for each in requests_to(db, course) if each[0].id == request_id), None)
     if found is None or lock(db, found[0].link).quiz_id:
-        raise Refused("That request has already been settled.", 404)
+        raise Refused(gettext("That request has already been settled."), 404)
     request, quiz, source = found
     asked = f"{quiz.title}, from {source.title} to {request.link.course.title}"
     if approve:

@@ -16,6 +16,7 @@ from lti_tool import staleness
 from lti_tool.database import get_or_create, lock
 from lti_tool.errors import Refused
 from lti_tool.grading import checks
+from lti_tool.i18n import gettext
 from lti_tool.tables.materials import Glossary
 from lti_tool.tables.quizzes import Question, Quiz
 
@@ -41,8 +42,12 @@ def parse(text: str) -> Entries:
                 entries.append(_ENTRY.validate_python(terms))
             except ValidationError:
                 raise Refused(
-                    f"Line {number}, “{line.strip()[:40]}”, needs from 2 to 10 terms of up to 100 characters, with "
-                    "equals signs between them. Nothing was saved."
+                    gettext(
+                        "Line %(number)s, “%(line)s”, needs from 2 to 10 terms of up to 100 characters, with equals "
+                        "signs between them. Nothing was saved.",
+                        number=number,
+                        line=line.strip()[:40],
+                    )
                 ) from None
     return entries
 
@@ -50,15 +55,21 @@ def parse(text: str) -> Entries:
 def save(db: Session, course_id: int, entries: Entries, seen: str | None) -> list[Question]:
     """Returns the questions that got a new version. Marks already given stay as they are."""
     if len(entries) > grader.MAX_GLOSSARY_ENTRIES:
-        raise Refused(f"A glossary holds up to {grader.MAX_GLOSSARY_ENTRIES} entries, so nothing was saved.")
+        raise Refused(
+            gettext(
+                "A glossary holds up to %(limit)s entries, so nothing was saved.", limit=grader.MAX_GLOSSARY_ENTRIES
+            )
+        )
     glossary = _locked(db, course_id)
     if entries == glossary.entries:
         return []
     staleness.check(
         seen,
         staleness.stamp(glossary.entries),
-        "Since you opened the glossary it has been changed elsewhere, so yours was not saved. Open it in a new tab to "
-        "compare them. Saving here again replaces it.",
+        gettext(
+            "Since you opened the glossary it has been changed elsewhere, so yours was not saved. "
+            "Open it in a new tab to compare them. Saving here again replaces it."
+        ),
     )
     return _replace(db, glossary, entries)
 

@@ -9,7 +9,9 @@ from typing import Any
 
 from PIL import Image, ImageOps
 
+from lti_tool import i18n
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 
 MAX_MEGAPIXELS = 50
 MAX_SIDE = 1600
@@ -47,12 +49,21 @@ def checked(content: bytes) -> ImageFile:
         if small and _METADATA.isdisjoint(image.info):
             return ImageFile(content, Image.MIME[str(image.format)], pixels)
         if image.format != "MPO" and getattr(image, "is_animated", False):  # A phone's MPO is a JPEG with a preview.
-            raise Refused(f"An animation must be a GIF of up to 1 MB and {MAX_SIDE:,} pixels a side.")
+            raise Refused(
+                gettext(
+                    "An animation must be a GIF of up to 1 MB and %(limit)s pixels a side.",
+                    limit=i18n.number(MAX_SIDE, grouped=True),
+                )
+            )
         return ImageFile(_as_webp(image), "image/webp", pixels)
     except Image.DecompressionBombError:
-        raise Refused(f"That picture has more than {MAX_MEGAPIXELS} million pixels. Scale it down.") from None
+        raise Refused(
+            gettext("That picture has more than %(limit)s million pixels. Scale it down.", limit=MAX_MEGAPIXELS)
+        ) from None
     except _UNREADABLE:
-        raise Refused("That file is not a whole PNG, JPEG, GIF or WebP picture. Save it as one of those.") from None
+        raise Refused(
+            gettext("That file is not a whole PNG, JPEG, GIF or WebP picture. Save it as one of those.")
+        ) from None
 
 
 def _as_webp(image: Image.Image) -> bytes:

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
+from lti_tool import i18n
 from lti_tool.authoring import bank, images, pictures
 from lti_tool.authoring.importers import Bank, Item, read_item
 from lti_tool.authoring.importers.attachments import packed
 from lti_tool.database import execute_rowcount, lock, wake
 from lti_tool.errors import Refused
 from lti_tool.grading.queue import Workload
+from lti_tool.i18n import gettext
 from lti_tool.jobs.scheduling import Claim, FairQueue
 from lti_tool.runtime import Runtime
 from lti_tool.tables.courses import Course, Launch
@@ -40,7 +42,12 @@ def add_drafts(db: Session, course: Course, source: str, bank: Bank) -> int:
     for digest in known:
         new.pop(digest, None)
     if len(known) + len(new) > MAX_DRAFTS:
-        raise Refused(f"A course holds up to {MAX_DRAFTS:,} drafts, so nothing was imported. Discard some first.")
+        raise Refused(
+            gettext(
+                "A course holds up to %(limit)s drafts, so nothing was imported. Discard some first.",
+                limit=i18n.number(MAX_DRAFTS, grouped=True),
+            )
+        )
     pictures.store(
         db,
         course,
@@ -86,7 +93,7 @@ def questions_of(db: Session, launch: Launch, ids: Sequence[int]) -> list[Questi
     query = select(Question).join(Quiz).where(theirs, Question.id.in_(ids))
     found = list(db.scalars(query.order_by(Question.quiz_id, Question.position)))
     if len(found) < len(set(ids)):
-        raise Refused("That question is not in a course that you teach.", 404)
+        raise Refused(gettext("That question is not in a course that you teach."), 404)
     return found
 
 

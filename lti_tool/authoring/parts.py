@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 import grader
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 
 Role = Literal["point", "wording", "rejected", "aside"]
 _LISTS = {"wording": "wordings", "rejected": "rejected"}
@@ -46,7 +47,7 @@ def recast(rubric: grader.Rubric, model_answer: str, place: int, role: Role) -> 
         for part in of(rubric, model_answer)
     ]
     if place >= len(rows):
-        raise Refused("The model answer has no such part.")
+        raise Refused(gettext("The model answer has no such part."))
     row = rows[place]
     if row.role == role:
         return rubric
@@ -80,7 +81,7 @@ def _retire(row: _Row, role: Role, rows: list[_Row], nearest: dict[str, Any] | N
         heir.role = "point"
         return
     if nearest is None:
-        raise Refused("A model answer needs a point. Make another part a point first.")
+        raise Refused(gettext("A model answer needs a point. Make another part a point first."))
     for name in _LISTS.values() if role == "wording" else ["rejected"]:
         nearest[name] = list(dict.fromkeys(nearest[name] + point[name]))
     for each in followers:
@@ -97,4 +98,4 @@ def _rebuilt(rubric: grader.Rubric, rows: list[_Row]) -> grader.Rubric:
     try:
         return grader.Rubric.model_validate(dict(rubric) | changes)
     except ValidationError as error:
-        raise Refused(f"That does not fit: {grader.explain(error)}.") from None
+        raise Refused(gettext("That does not fit: %(error)s.", error=grader.explain(error))) from None

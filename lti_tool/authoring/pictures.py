@@ -12,6 +12,7 @@ from lti_tool.authoring import images
 from lti_tool.authoring.images import ImageFile
 from lti_tool.database import lock
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.tables.base import UtcTime, now
 from lti_tool.tables.courses import Course, Launch
 from lti_tool.tables.materials import Picture
@@ -31,8 +32,12 @@ def store(db: Session, course: Course, files: Iterable[ImageFile]) -> None:
     new = {digest: given[digest] for digest in _renew(db, course.id, given.keys())}
     if new and sum(_sizes(db, course.id).values()) + sum(len(each.content) for each in new.values()) > MAX_COURSE_BYTES:
         raise Refused(
-            f"A course holds up to {MAX_COURSE_BYTES // 10**6} MB of pictures, so nothing was added. "
-            f"Those that no question or draft shows are deleted after {UNUSED_LIFE.days} days."
+            gettext(
+                "A course holds up to %(limit)s MB of pictures, so nothing was added. "
+                "Those that no question or draft shows are deleted after %(days)s days.",
+                limit=MAX_COURSE_BYTES // 10**6,
+                days=UNUSED_LIFE.days,
+            )
         )
     for digest, file in new.items():
         db.add(Picture(course_id=course.id, digest=digest, media_type=file.media_type, content=file.content))
@@ -64,11 +69,20 @@ def provide(db: Session, course_id: int, rubrics: Sequence[Mapping[str, Any]], s
     sizes = _sizes(db, course_id)
     for number, digests in enumerate(wanted, 1):
         if not sizes.keys() >= set(digests):
-            raise Refused(f"Question {number} names a picture that this course does not have. Add the picture again.")
+            raise Refused(
+                gettext(
+                    "Question %(number)s names a picture that this course does not have. Add the picture again.",
+                    number=number,
+                )
+            )
     if (total := sum(sizes[digest] for digests in wanted for digest in digests)) > MAX_QUIZ_BYTES:
         raise Refused(
-            f"A quiz holds up to {MAX_QUIZ_BYTES // 10**6} MB of pictures, and these come to {total / 10**6:.1f}. "
-            "Use fewer or smaller ones, or split the quiz."
+            gettext(
+                "A quiz holds up to %(limit)s MB of pictures, and these come to %(total)s. "
+                "Use fewer or smaller ones, or split the quiz.",
+                limit=MAX_QUIZ_BYTES // 10**6,
+                total=f"{total / 10**6:.1f}",
+            )
         )
 
 
@@ -78,7 +92,7 @@ def visible_to(db: Session, launch: Launch, digest: str) -> Picture:
     if launch.role == "staff":
         theirs |= Picture.course_id.in_(courses.taught_by(launch.person_id))
     if (picture := db.scalar(select(Picture).where(Picture.digest == digest, theirs).limit(1))) is None:
-        raise Refused("This course has no such picture.", 404)
+        raise Refused(gettext("This course has no such picture."), 404)
     return picture
 
 

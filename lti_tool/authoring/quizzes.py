@@ -15,6 +15,7 @@ from lti_tool.authoring.glossaries import Entries
 from lti_tool.database import lock
 from lti_tool.errors import Refused
 from lti_tool.grading import checks, examples, readings, recounts
+from lti_tool.i18n import gettext
 from lti_tool.jobs import background
 from lti_tool.tables.base import now
 from lti_tool.tables.courses import Course, Link
@@ -95,8 +96,10 @@ def update(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
     staleness.check(
         None if follows_on else draft.revision,
         quiz.revision,
-        "Since you opened this quiz it has been saved by a colleague or in another tab, so your changes were not "
-        "saved. Open Questions in a new tab, and copy them across from this one.",
+        gettext(
+            "Since you opened this quiz it has been saved by a colleague or in another tab, so your changes were not "
+            "saved. Open Questions in a new tab, and copy them across from this one."
+        ),
     )
     before = _scoring(quiz)
     _write(db, quiz, draft)
@@ -126,7 +129,7 @@ def copy_draft(source: Quiz) -> QuizDraft:
 def release(db: Session, quiz: Quiz) -> None:
     """Close an Assessed quiz, and show its key points and model answers."""
     if quiz.mode != "assessed":
-        raise Refused("Only an Assessed quiz holds its feedback back.", 409)
+        raise Refused(gettext("Only an Assessed quiz holds its feedback back."), 409)
     quiz.released_at = quiz.released_at or now()
 
 
@@ -159,7 +162,7 @@ def in_course(db: Session, course_id: int, quiz_id: int) -> Quiz:
     """The one way to fetch a quiz by an id that a browser sent."""
     quiz = db.scalar(select(Quiz).filter_by(id=quiz_id, course_id=course_id))
     if quiz is None:
-        raise Refused("This course has no such quiz.", 404)
+        raise Refused(gettext("This course has no such quiz."), 404)
     return quiz
 
 
@@ -182,7 +185,9 @@ def _scoring(quiz: Quiz) -> object:
 
 def _write(db: Session, quiz: Quiz, draft: QuizDraft) -> None:
     if quiz.released_at and draft.mode != quiz.mode:
-        raise Refused("Students have seen this quiz's model answers, so it stays Assessed. Copy it for practice.", 409)
+        raise Refused(
+            gettext("Students have seen this quiz's model answers, so it stays Assessed. Copy it for practice."), 409
+        )
     for name in (*SETTINGS, "editor_id"):
         setattr(quiz, name, getattr(draft, name))
     unedited = {question.id: question for question in (*quiz.questions, *removed_questions(db, quiz))}

@@ -7,9 +7,11 @@ from sqlalchemy import case, func, insert, select
 from sqlalchemy.orm import Session
 
 from grader import MAX_EXAMPLES, plain
+from lti_tool import i18n
 from lti_tool.database import lock
 from lti_tool.errors import Refused
 from lti_tool.grading import remarks
+from lti_tool.i18n import gettext
 from lti_tool.tables.quizzes import LabelledAnswer, Question
 
 KEEP_BACK_ONE_IN = 3
@@ -37,8 +39,12 @@ def add(db: Session, question: Question, answers: Sequence[LabelledAnswer]) -> N
     old = of_question(db, question)
     if (count := len(fresh.keys() | {plain(each.text) for each in old})) > MAX_EXAMPLES:
         raise Refused(
-            f"A question holds up to {MAX_EXAMPLES} marked answers, and this would make {count:,}. "
-            "Nothing was saved. Remove some on the Test page."
+            gettext(
+                "A question holds up to %(limit)s marked answers, and this would make %(number)s. Nothing was saved. "
+                "Remove some on the Test page.",
+                limit=MAX_EXAMPLES,
+                number=i18n.number(count, grouped=True),
+            )
         )
     for each in old:
         if replacement := fresh.get(plain(each.text)):

@@ -15,6 +15,7 @@ from lti_tool.database import execute_rowcount, lock
 from lti_tool.errors import Refused
 from lti_tool.grading import checks, recounts
 from lti_tool.grading.marking import columns_for, grade_all
+from lti_tool.i18n import gettext
 from lti_tool.jobs import background
 from lti_tool.tables.courses import Person
 from lti_tool.tables.quizzes import Attempt, Progress, Question, Quiz
@@ -73,10 +74,10 @@ def discard(db: Session, question: Question, seen: int | None = None) -> None:
     staleness.check(
         seen,
         job.id if job and job.kind == "regrade" else None,
-        "That preview has since been applied, replaced or discarded, so nothing was changed.",
+        gettext("That preview has since been applied, replaced or discarded, so nothing was changed."),
     )
     if job and (job.kind, job.state) == ("apply", "running"):
-        raise Refused("A regrade of this question is being applied. Wait for it to finish.", 409)
+        raise Refused(gettext("A regrade of this question is being applied. Wait for it to finish."), 409)
     background.cancel(db, question, "regrade", "apply")
 
 
@@ -142,13 +143,13 @@ def apply(db: Session, question: Question, seen: int | None) -> bool:
     quiz = lock(db, question.quiz)  # Before the question, as when the quiz is saved.
     job = latest(db, lock(db, question))
     if job is None:
-        raise Refused("There is no preview to apply, so nothing was changed. Preview the regrade again.", 409)
+        raise Refused(gettext("There is no preview to apply, so nothing was changed. Preview the regrade again."), 409)
     if job.kind == "apply" and (applied := background.latest(db, question, "regrade")) and applied.id == seen:
         return False
     staleness.check(
         (seen, True),
         (job.id, is_ready(job, question)),
-        "That preview is out of date, so nothing was changed. Preview the regrade again.",
+        gettext("That preview is out of date, so nothing was changed. Preview the regrade again."),
     )
     if job.mend:
         checks.revise(db, question, job.spec)

@@ -53,19 +53,19 @@ def language() -> str:
 
 
 def translate(message: str) -> str:
-    return catalogues.translations(language()).gettext(message)
+    return message and catalogues.translations(language()).gettext(message)  # "" would find a catalogue's header.
 
 
 def translate_plural(singular: str, plural: str, count: float) -> str:
     return catalogues.translations(language()).ngettext(singular, plural, _whole(round(count, 2), current.get()))
 
 
-def gettext(message: str, **values: object) -> str:
+def gettext(message: str, /, **values: object) -> str:
     """As `_()` in a template. That name is not used in Python, where it is also the usual throwaway."""
     return translate(message) % values
 
 
-def ngettext(singular: str, plural: str, count: float, **values: object) -> str:
+def ngettext(singular: str, plural: str, count: float, /, **values: object) -> str:
     """`%(num)s` is the count."""
     return translate_plural(singular, plural, count) % {"num": number(count), **values}
 
@@ -73,6 +73,10 @@ def ngettext(singular: str, plural: str, count: float, **values: object) -> str:
 def N_(message: str) -> str:
     """Puts a constant in the catalogues. Pass it to `gettext` where it is shown."""
     return message
+
+
+STAFF_ = N_
+"""The same, for a constant that only staff read, in a file of students' messages."""
 
 
 def number(value: float, grouped: bool = False) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from babel.messages import Catalog
-from babel.messages.extract import extract_from_file
+from babel.messages.extract import DEFAULT_KEYWORDS, extract_from_file
 from babel.messages.pofile import write_po
 
 from lti_tool.i18n import catalogues
@@ -46,8 +46,11 @@ def extract(domain: Domain) -> Catalog:
 
 
 def _messages(domain: Domain) -> Iterator[tuple[str, str | tuple[str, ...], list[str]]]:
-    for path in sources(domain):
-        found = extract_from_file(_EXTRACTORS[path.suffix], path, comment_tags=["Translators:"], options=_OPTIONS)
+    files = dict.fromkeys(sources(domain), DEFAULT_KEYWORDS)
+    if domain == "staff":
+        files |= {path: {"STAFF_": None} for path in sources("student") if path.suffix == ".py"}
+    for path, keywords in files.items():
+        found = extract_from_file(_EXTRACTORS[path.suffix], path, keywords, ["Translators:"], _OPTIONS)
         for _, message, comments, _ in found:
             yield path.relative_to(ROOT).as_posix(), message, comments
 

@@ -15,6 +15,7 @@ from sqlalchemy.orm import Session
 import grader
 from lti_tool.database import execute_rowcount, get_or_create
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.lti.claims import Id
 from lti_tool.tables.base import digest, now
 from lti_tool.tables.platforms import Deployment, Invitation, Platform
@@ -92,8 +93,11 @@ def add(db: Session, details: Details) -> Platform:
         db.flush()
     elif any(getattr(platform, name) != getattr(details, name) for name in _ADDRESSES):
         raise Refused(
-            f"{platform.name} already has this issuer and client ID, with other addresses. "
-            "If it has moved, edit it in /admin. If this is another LMS, create the tool there again for a new ID.",
+            gettext(
+                "%(name)s already has this issuer and client ID, with other addresses. If it has moved, edit it in "
+                "/admin. If this is another LMS, create the tool there again for a new ID.",
+                name=platform.name,
+            ),
             409,
         )
     for deployment in details.deployment_ids:
@@ -107,7 +111,7 @@ def find(db: Session, issuer: str, client_id: str) -> Platform | None:
 
 def edit(db: Session, platform: Platform, details: Details) -> None:
     if find(db, details.issuer, details.client_id) not in (None, platform):
-        raise Refused("Another platform already has this issuer and client ID.", 409)
+        raise Refused(gettext("Another platform already has this issuer and client ID."), 409)
     for name in ("issuer", "client_id", "token_audience", *_ADDRESSES):
         setattr(platform, name, getattr(details, name))
     platform.name = details.name or platform.name
@@ -136,4 +140,4 @@ def open_invitations(db: Session) -> Sequence[Invitation]:
 
 def withdraw_invitation(db: Session, invitation_id: int) -> None:
     if not execute_rowcount(db, delete(Invitation).filter_by(id=invitation_id, used=False)):
-        raise Refused("That invitation has been used or withdrawn. Look for its platform in the list.", 409)
+        raise Refused(gettext("That invitation has been used or withdrawn. Look for its platform in the list."), 409)

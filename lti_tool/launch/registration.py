@@ -7,6 +7,7 @@ from sqlalchemy import update
 
 from lti_tool.database import execute_rowcount
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext, translate
 from lti_tool.launch import platforms
 from lti_tool.lti import dynamic_registration, names
 from lti_tool.lti.http import LmsError
@@ -21,8 +22,10 @@ def register(runtime: Runtime, public_url: str, invitation: str, configuration_u
     """Nothing is fetched without a good invitation. One that fails leaves it unused, so that it can be tried again."""
     if not _mark(runtime, invitation, used=True):
         raise Refused(
-            "This invitation is missing, used or expired. Ask Keymark's administrator for a new link, "
-            "from Platforms in /admin.",
+            gettext(
+                "This invitation is missing, used or expired. "
+                "Ask Keymark's administrator for a new link, from Platforms in /admin."
+            ),
             403,
         )
     try:
@@ -40,7 +43,7 @@ def _mark(runtime: Runtime, invitation: str, used: bool) -> int:
 
 def _register(runtime: Runtime, public_url: str, url: str, token: str) -> Platform:
     if not url:
-        raise Refused("Do not open this link yourself: paste it into your LMS as the tool's registration URL.")
+        raise Refused(gettext("Do not open this link yourself: paste it into your LMS as the tool's registration URL."))
     _check(url)
     found = dynamic_registration.read_configuration(runtime.http, url, token)
     _check(found.registration_endpoint)
@@ -58,7 +61,9 @@ def _register(runtime: Runtime, public_url: str, url: str, token: str) -> Platfo
     made = dynamic_registration.register(runtime.http, found, token, public_url)
     with runtime.transaction() as db:
         if platforms.find(db, details.issuer, made.client_id):
-            raise Refused("An LMS with this issuer and client ID is already registered, and was left as it is.", 409)
+            raise Refused(
+                gettext("An LMS with this issuer and client ID is already registered, and was left as it is."), 409
+            )
         details = details.model_copy(update={"client_id": made.client_id, "deployment_ids": made.deployment_ids})
         platform = platforms.add(db, details)
         db.add(AuditEntry(role="invited LMS", action="Add a platform", detail=details.summary))
@@ -71,7 +76,7 @@ def _check(url: str) -> None:
     try:
         platforms.check_address(url)
     except ValueError as error:
-        raise Refused(f"The LMS's address {error}.") from error
+        raise Refused(gettext("The LMS's address %(error)s.", error=error)) from error
 
 
 @dataclass(frozen=True)
@@ -86,18 +91,22 @@ def check_connection(runtime: Runtime, platform: Platform) -> list[Check]:
     """Make the calls that a launch and a delivery depend on."""
     checks = [_check_keys(runtime, platform), *_check_token(runtime, platform)]
     if not platform.deployments:
-        remedy = "Add its deployment ID below, or launch once and allow the deployment under Refused launches."
-        checks.append(Check(False, "No deployment is known, so every launch will be refused.", remedy))
+        remedy = gettext("Add its deployment ID below, or launch once and allow the deployment under Refused launches.")
+        checks.append(Check(False, gettext("No deployment is known, so every launch will be refused."), remedy))
     return checks
 
 
 def _check_keys(runtime: Runtime, platform: Platform) -> Check:
-    remedy = "Check the key set URL, and that this server can reach it."
+    remedy = gettext("Check the key set URL, and that this server can reach it.")
     try:
         keys = runtime.key_sets.fetch(platform)
     except LmsError as error:
-        return Check(False, "The LMS's public keys could not be read.", remedy, str(error))
-    return Check(True, "Read the LMS's public keys.") if keys else Check(False, "The key set has no RSA key.", remedy)
+        return Check(False, gettext("The LMS's public keys could not be read."), remedy, str(error))
+    return (
+        Check(True, gettext("Read the LMS's public keys."))
+        if keys
+        else Check(False, gettext("The key set has no RSA key."), remedy)
+    )
 
 
 def _check_token(runtime: Runtime, platform: Platform) -> list[Check]:
@@ -110,12 +119,16 @@ def _check_token(runtime: Runtime, platform: Platform) -> list[Check]:
         except LmsError as error:
             cause = causes.of(error)
             if cause != "scope":
-                return [*checks, Check(False, causes.CAUSES[cause].what, causes.CAUSES[cause].remedy, str(error))]
+                return [
+                    *checks,
+                    Check(False, gettext(causes.CAUSES[cause].what), gettext(causes.CAUSES[cause].remedy), str(error)),
+                ]
             granted = False
         else:
             granted = token.scope is None or scope in token.scope.split()
         if granted:
-            checks.append(Check(True, f"Got an access token to {purpose}."))
+            checks.append(Check(True, gettext("Got an access token to %(purpose)s.", purpose=gettext(purpose))))
         else:
-            checks.append(Check(False, f"Keymark may not {purpose}.", causes.CAUSES["scope"].remedy))
+            remedy = translate(causes.CAUSES["scope"].remedy)
+            checks.append(Check(False, gettext("Keymark may not %(purpose)s.", purpose=gettext(purpose)), remedy))
     return checks

@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, ValidationError
 
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.lti import names, quirks
 from lti_tool.lti.claims import Id, Message, Product, Url
 from lti_tool.lti.http import Http, LmsError
@@ -50,11 +51,15 @@ def read_configuration(http: Http, url: str, token: str) -> Configuration:
     try:
         found = Configuration.model_validate(http.call("configuration", "GET", url, token).json())
     except LmsError as error:
-        raise Refused(f"Keymark could not read the LMS's configuration. {error}") from error
+        raise Refused(gettext("Keymark could not read the LMS's configuration. %(error)s", error=error)) from error
     except ValidationError as error:
-        raise Refused("The LMS's address did not return an LTI configuration.") from error
+        raise Refused(gettext("The LMS's address did not return an LTI configuration.")) from error
     if not quirks.may_claim_issuer(found.issuer, url, found.canvas):
-        raise Refused(f"The configuration claims the issuer {found.issuer}, but is served by another site.")
+        raise Refused(
+            gettext(
+                "The configuration claims the issuer %(issuer)s, but is served by another site.", issuer=found.issuer
+            )
+        )
     return found
 
 
@@ -64,9 +69,11 @@ def register(http: Http, configuration: Configuration, token: str, public_url: s
         reply = http.call("registration", "POST", configuration.registration_endpoint, token, json=body)
         return Registered.model_validate(reply.json())
     except LmsError as error:
-        raise Refused(f"The LMS did not accept the registration. Start it again from the LMS. {error}") from error
+        raise Refused(
+            gettext("The LMS did not accept the registration. Start it again from the LMS. %(error)s", error=error)
+        ) from error
     except ValidationError as error:
-        raise Refused("The LMS's reply to the registration has no client ID.") from error
+        raise Refused(gettext("The LMS's reply to the registration has no client ID.")) from error
 
 
 def canvas_key(public_url: str) -> dict[str, Any]:

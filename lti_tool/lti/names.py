@@ -1,5 +1,7 @@
 """Names from the LTI specifications, and the custom parameters that Keymark defines."""
 
+from lti_tool.i18n import N_
+
 CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
 DEEP_LINKING = "https://purl.imsglobal.org/spec/lti-dl/claim/"
 GRADEBOOK_CLAIM = "https://purl.imsglobal.org/spec/lti-ags/claim/endpoint"
@@ -13,11 +15,11 @@ LINE_ITEMS = "https://purl.imsglobal.org/spec/lti-ags/scope/lineitem"
 LINE_ITEMS_READ = "https://purl.imsglobal.org/spec/lti-ags/scope/lineitem.readonly"
 ROSTER = "https://purl.imsglobal.org/spec/lti-nrps/scope/contextmembership.readonly"
 SCOPES = {
-    SCORE: "send scores",
-    RESULTS: "read the gradebook",
-    LINE_ITEMS: "create gradebook columns",
-    LINE_ITEMS_READ: "find gradebook columns",
-    ROSTER: "read the roster",
+    SCORE: N_("send scores"),
+    RESULTS: N_("read the gradebook"),
+    LINE_ITEMS: N_("create gradebook columns"),
+    LINE_ITEMS_READ: N_("find gradebook columns"),
+    ROSTER: N_("read the roster"),
 }
 
 CONTENT_PARAMETER = "keymark_quiz"

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from lti_tool.errors import Refused
-from lti_tool.i18n import N_, gettext
+from lti_tool.i18n import N_, STAFF_, gettext
 from lti_tool.tables.platforms import Platform
 
 _AGAIN = N_("Go back to your course and open the activity again.")
@@ -20,23 +20,25 @@ CAUSES = {
     "incomplete": RefusalCause(
         N_("This address works only when an LMS sends you to it."),
         N_("Open the activity from your course."),
-        "Usually a bookmark. Otherwise check the login and redirect URLs entered in the LMS.",
+        STAFF_("Usually a bookmark. Otherwise check the login and redirect URLs entered in the LMS."),
     ),
     "old_version": RefusalCause(
         N_("This activity is set up with LTI 1.1, and Keymark needs LTI 1.3."),
         N_("Ask your teacher or LMS administrator to add Keymark as an LTI 1.3 tool."),
-        "Remove the tool that has a consumer key and secret, and connect the LMS under Platforms.",
+        STAFF_("Remove the tool that has a consumer key and secret, and connect the LMS under Platforms."),
     ),
     "unknown_platform": RefusalCause(
         N_("This LMS is not connected to Keymark."),
         _TELL,
-        "Connect it under Platforms, with exactly this issuer and client ID.",
+        STAFF_("Connect it under Platforms, with exactly this issuer and client ID."),
     ),
-    "disabled": RefusalCause(N_("Keymark is switched off for this LMS."), _TELL, "Switch it on under Platforms."),
+    "disabled": RefusalCause(
+        N_("Keymark is switched off for this LMS."), _TELL, STAFF_("Switch it on under Platforms.")
+    ),
     "state": RefusalCause(
         N_("This launch has expired or was already used."),
         _AGAIN,
-        "Usually the Back button or a slow sign-in. Nothing to do unless it is frequent.",
+        STAFF_("Usually the Back button or a slow sign-in. Nothing to do unless it is frequent."),
     ),
     "browser": RefusalCause(
         N_("Keymark could not confirm that this launch began in your browser."),
@@ -44,7 +46,7 @@ CAUSES = {
             "Go back to your course and open the activity again. "
             "If it happens again, allow cookies for Keymark or open the activity in a new window."
         ),
-        "Check that KEYMARK_PUBLIC_URL is the https address that the LMS uses.",
+        STAFF_("Check that KEYMARK_PUBLIC_URL is the https address that the LMS uses."),
     ),
     "keys": RefusalCause(
         N_("Keymark could not fetch your LMS's public keys."),
@@ -52,43 +54,47 @@ CAUSES = {
             "Try again in a minute. If it still fails, tell your teacher or LMS administrator, "
             "who can see the details in Keymark's list of refused launches."
         ),
-        "Run the connection test under Platforms.",
+        STAFF_("Run the connection test under Platforms."),
     ),
     "signature": RefusalCause(
-        N_("The launch's signature is not valid."), _TELL, "Check the platform's key set URL under Platforms."
+        N_("The launch's signature is not valid."), _TELL, STAFF_("Check the platform's key set URL under Platforms.")
     ),
     "clock": RefusalCause(
         N_("The launch is too old, or dated in the future."),
         _AGAIN,
-        "If it is frequent, the clocks of the LMS and Keymark differ by over a minute.",
+        STAFF_("If it is frequent, the clocks of the LMS and Keymark differ by over a minute."),
     ),
     "audience": RefusalCause(
         N_("The launch was meant for another tool, or came from another LMS."),
         _TELL,
-        "Check the issuer and client ID against the LMS's.",
+        STAFF_("Check the issuer and client ID against the LMS's."),
     ),
     "nonce": RefusalCause(
-        N_("The launch does not belong to this sign-in."), _AGAIN, "A replay, or a fault in the LMS."
+        N_("The launch does not belong to this sign-in."), _AGAIN, STAFF_("A replay, or a fault in the LMS.")
     ),
     "deployment": RefusalCause(
         N_("Keymark does not know this installation of it in your LMS."),
         _TELL,
-        "The LMS's signature was good. If you expect this deployment, allow it.",
+        STAFF_("The LMS's signature was good. If you expect this deployment, allow it."),
     ),
     "message": RefusalCause(
         N_("The LMS sent a launch that is not valid LTI 1.3."),
         _TELL,
-        "The detail names what is wrong. Check that the tool is set up as LTI 1.3 and that the user is signed in.",
+        STAFF_(
+            "The detail names what is wrong. Check that the tool is set up as LTI 1.3 and that the user is signed in."
+        ),
     ),
     "submission": RefusalCause(
         N_("Keymark cannot find the activity that this submission belongs to."),
         N_("Open the assignment itself from your course."),
-        "A submission opens an activity of its own course, and for a student only one that they have opened before.",
+        STAFF_(
+            "A submission opens an activity of its own course, and for a student only one that they have opened before."
+        ),
     ),
     "not_enrolled": RefusalCause(
         N_("You administer this LMS, but are not enrolled in this course."),
         N_("Add yourself to the course as a teacher, or act as one of its teachers, and open the activity again."),
-        "Only course roles give rights, also for an administrator of the LMS.",
+        STAFF_("Only course roles give rights, also for an administrator of the LMS."),
     ),
     "no_role": RefusalCause(
         N_("You are neither a student nor a teacher in this course."),
@@ -96,12 +102,14 @@ CAUSES = {
             "If you should be, have your enrolment checked. If the course has concluded, your role ended with it: "
             "ask your LMS administrator to reopen the course or restore your enrolment."
         ),
-        "Only course roles give rights. Observers and guests have none, and in Canvas nor do concluded enrolments.",
+        STAFF_(
+            "Only course roles give rights. Observers and guests have none, and in Canvas nor do concluded enrolments."
+        ),
     ),
     "not_staff": RefusalCause(
         N_("Only the course's teachers can add Keymark activities."),
         N_("If you teach this course, ask your LMS administrator to check your role in it."),
-        "Only course roles give rights, also for an administrator of the LMS.",
+        STAFF_("Only course roles give rights, also for an administrator of the LMS."),
     ),
 }
 

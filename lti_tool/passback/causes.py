@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from lti_tool.i18n import N_
 from lti_tool.lti.http import LmsError
 
 
@@ -12,120 +13,142 @@ class Cause(NamedTuple):
     remedy: str = ""
 
 
-_WAIT = "Keymark tries again by itself."
+_WAIT = N_("Keymark tries again by itself.")
 CAUSES = {
-    "accepted": Cause("delivered", "The LMS accepted the score."),
-    "adjusted": Cause("delivered", "The LMS accepted the score and adjusted it, as for a multiplier."),
+    "accepted": Cause("delivered", N_("The LMS accepted the score.")),
+    "adjusted": Cause("delivered", N_("The LMS accepted the score and adjusted it, as for a multiplier.")),
     "unread": Cause(
         "delivered",
-        "The LMS accepted the score. It does not let Keymark read the gradebook, so no teacher's edit can be seen.",
-        "To protect such edits, let Keymark read results in the LMS's settings for the tool.",
+        N_("The LMS accepted the score. It does not let Keymark read the gradebook, so no teacher's edit can be seen."),
+        N_("To protect such edits, let Keymark read results in the LMS's settings for the tool."),
     ),
     "late_unrecorded": Cause(
         "delivered",
-        "The score is in the gradebook, but Canvas had no attempt left to record that its answer was late.",
-        "Mark the submission late in Canvas, and set the assignment's attempts to Unlimited.",
+        N_("The score is in the gradebook, but Canvas had no attempt left to record that its answer was late."),
+        N_("Mark the submission late in Canvas, and set the assignment's attempts to Unlimited."),
     ),
-    "present": Cause("delivered", "The gradebook already shows this score."),
-    "replaced": Cause("superseded", "A newer total took this one's place."),
-    "withdrawn": Cause("superseded", "The total was withdrawn or held before it was sent."),
+    "present": Cause("delivered", N_("The gradebook already shows this score.")),
+    "replaced": Cause("superseded", N_("A newer total took this one's place.")),
+    "withdrawn": Cause("superseded", N_("The total was withdrawn or held before it was sent.")),
     "edited": Cause(
         "conflict",
-        "The gradebook holds a grade that Keymark did not send, so it was left alone.",
-        "Keep that grade, or send Keymark's.",
+        N_("The gradebook holds a grade that Keymark did not send, so it was left alone."),
+        N_("Keep that grade, or send Keymark's."),
     ),
     "emptied": Cause(
         "conflict",
-        "The gradebook's cell was emptied, or the student excused, so it was left alone.",
-        "Keep it empty, or send Keymark's grade.",
+        N_("The gradebook's cell was emptied, or the student excused, so it was left alone."),
+        N_("Keep it empty, or send Keymark's grade."),
     ),
     "overridden": Cause(
         "conflict",
-        "Moodle took the score but still shows a teacher's override.",
-        "Untick Overridden for this grade in Moodle's gradebook and send Keymark's again, or keep the override.",
+        N_("Moodle took the score but still shows a teacher's override."),
+        N_("Untick Overridden for this grade in Moodle's gradebook and send Keymark's again, or keep the override."),
     ),
-    "kept": Cause("kept", "Staff chose to keep the gradebook's own grade."),
+    "kept": Cause("kept", N_("Staff chose to keep the gradebook's own grade.")),
     "no_column": Cause(
         "skipped",
-        "The activity has no gradebook column.",
-        "If it should be graded, let it accept grades in the LMS and open it once. Its scores are then sent.",
+        N_("The activity has no gradebook column."),
+        N_("If it should be graded, let it accept grades in the LMS and open it once. Its scores are then sent."),
     ),
-    "unfinished": Cause("pending", "This try is still running, or its worker was stopped.", _WAIT),
-    "column_busy": Cause("pending", "Another worker is setting up the gradebook column.", _WAIT),
+    "unfinished": Cause("pending", N_("This try is still running, or its worker was stopped."), _WAIT),
+    "column_busy": Cause("pending", N_("Another worker is setting up the gradebook column."), _WAIT),
     "no_reply": Cause(
-        "pending", "The LMS did not answer.", f"{_WAIT} If it lasts, check that this server can reach the LMS."
+        "pending",
+        N_("The LMS did not answer."),
+        N_("Keymark tries again by itself. If it lasts, check that this server can reach the LMS."),
     ),
-    "throttled": Cause("pending", "The LMS asked Keymark to slow down.", _WAIT),
+    "throttled": Cause("pending", N_("The LMS asked Keymark to slow down."), _WAIT),
     "lms_error": Cause(
-        "pending", "The LMS had an error.", f"{_WAIT} Moodle also answers 500 for a locked grade: unlock it."
+        "pending",
+        N_("The LMS had an error."),
+        N_("Keymark tries again by itself. Moodle also answers 500 for a locked grade: unlock it."),
     ),
     "unreadable": Cause(
         "pending",
-        "The LMS sent a redirect or a page, not the data asked for.",
-        f"{_WAIT} If it lasts, look for maintenance mode, a login proxy or a changed address.",
+        N_("The LMS sent a redirect or a page, not the data asked for."),
+        N_(
+            "Keymark tries again by itself. If it lasts, look for maintenance mode, a login proxy or a changed address."
+        ),
     ),
     "stale": Cause(
         "pending",
-        "The LMS already has a grade with a later time.",
-        "Keymark reads the gradebook again and settles it. If it lasts, check both servers' clocks.",
+        N_("The LMS already has a grade with a later time."),
+        N_("Keymark reads the gradebook again and settles it. If it lasts, check both servers' clocks."),
     ),
     "unauthorised": Cause(
         "pending",
-        "The LMS refused a fresh access token.",
-        f"{_WAIT} If it lasts, check that Keymark is switched on in the LMS and installed in this course.",
+        N_("The LMS refused a fresh access token."),
+        N_(
+            "Keymark tries again by itself. If it lasts, check that Keymark is switched on in the LMS and installed in "
+            "this course."
+        ),
     ),
     "our_keys": Cause(
         "pending",
-        "The LMS could not fetch or use Keymark's public keys.",
-        "Check that the LMS's server can reach /lti/jwks. By default Moodle blocks private addresses and every port "
-        "but 80 and 443: see Site administration, Security, HTTP security.",
+        N_("The LMS could not fetch or use Keymark's public keys."),
+        N_(
+            "Check that the LMS's server can reach /lti/jwks. "
+            "By default Moodle blocks private addresses and every port "
+            "but 80 and 443: see Site administration, Security, HTTP security."
+        ),
     ),
-    "clock": Cause("pending", "The LMS finds Keymark's clock wrong.", "Set both servers' clocks by NTP."),
+    "clock": Cause("pending", N_("The LMS finds Keymark's clock wrong."), N_("Set both servers' clocks by NTP.")),
     "scope": Cause(
         "pending",
-        "The LMS does not grant Keymark a service that it needs.",
-        "In the LMS's settings for the tool, allow grade sync with column management, and reading the roster.",
+        N_("The LMS does not grant Keymark a service that it needs."),
+        N_("In the LMS's settings for the tool, allow grade sync with column management, and reading the roster."),
     ),
     "token": Cause(
         "pending",
-        "The LMS refused to issue an access token.",
-        "Check the client ID, that the token URL is exact to the last slash, and that the tool is switched on. "
-        "Brightspace also needs its OAuth2 Audience as the token audience.",
+        N_("The LMS refused to issue an access token."),
+        N_(
+            "Check the client ID, that the token URL is exact to the last slash, and that the tool is switched on. "
+            "Brightspace also needs its OAuth2 Audience as the token audience."
+        ),
     ),
-    "unpublished": Cause("pending", "The assignment is not published.", f"Publish it. {_WAIT}"),
+    "unpublished": Cause(
+        "pending", N_("The assignment is not published."), N_("Publish it. Keymark tries again by itself.")
+    ),
     "not_student": Cause(
         "failed",
-        "The LMS does not count this person as a student of the course.",
-        "If they should be graded, enrol them as a student, then resend.",
+        N_("The LMS does not count this person as a student of the course."),
+        N_("If they should be graded, enrol them as a student, then resend."),
     ),
     "attempts": Cause(
-        "failed", "The student has used up the assignment's attempts in Canvas.", "Allow one more, then resend."
+        "failed", N_("The student has used up the assignment's attempts in Canvas."), N_("Allow one more, then resend.")
     ),
-    "concluded": Cause("failed", "The course has ended in the LMS.", "Reopen it, then resend."),
+    "concluded": Cause("failed", N_("The course has ended in the LMS."), N_("Reopen it, then resend.")),
     "gone": Cause(
         "failed",
-        "The gradebook column or the course no longer exists, or the course has ended.",
-        "Restore it, open the activity once, then resend.",
+        N_("The gradebook column or the course no longer exists, or the course has ended."),
+        N_("Restore it, open the activity once, then resend."),
     ),
     "other_tool": Cause(
         "failed",
-        "The gradebook column belongs to another tool or activity.",
-        "Link the assignment to Keymark again, open it once, then resend.",
+        N_("The gradebook column belongs to another tool or activity."),
+        N_("Link the assignment to Keymark again, open it once, then resend."),
     ),
     "not_stored": Cause(
         "failed",
-        "Moodle took the score but shows no grade.",
-        "Give the activity a whole-number maximum grade and remove any empty override, then resend.",
+        N_("Moodle took the score but shows no grade."),
+        N_("Give the activity a whole-number maximum grade and remove any empty override, then resend."),
     ),
     "not_cleared": Cause(
         "failed",
-        "Keymark withdrew its grade, but the LMS would not clear it. It is still in the gradebook.",
-        "Empty the cell in the LMS, then resend.",
+        N_("Keymark withdrew its grade, but the LMS would not clear it. It is still in the gradebook."),
+        N_("Empty the cell in the LMS, then resend."),
     ),
-    "refused": Cause("failed", "The LMS refused the score.", "Its reply is in the log. Mend the cause, then resend."),
-    "fault": Cause("pending", "Keymark itself had an error.", f"{_WAIT} The worker's log has the details."),
+    "refused": Cause(
+        "failed", N_("The LMS refused the score."), N_("Its reply is in the log. Mend the cause, then resend.")
+    ),
+    "fault": Cause(
+        "pending",
+        N_("Keymark itself had an error."),
+        N_("Keymark tries again by itself. The worker's log has the details."),
+    ),
     "gave_up": Cause(
-        "failed", "Keymark stopped after days of failed tries.", "Mend the cause of the last try, then resend."
+        "failed", N_("Keymark stopped after days of failed tries."), N_("Mend the cause of the last try, then resend.")
     ),
 }
 

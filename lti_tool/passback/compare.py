@@ -8,6 +8,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session, contains_eager
 
 from lti_tool.errors import Refused
+from lti_tool.i18n import N_, gettext
 from lti_tool.lti.http import LmsError
 from lti_tool.lti.services import AgsResult, Services, may_read
 from lti_tool.passback import causes, ownership, pauses
@@ -54,23 +55,30 @@ def compare(db: Session, services: Services, link: Link) -> tuple[int, list[Diff
     for user, result in results.items():
         if result.score is not None:
             person = db.scalar(select(Person).filter_by(platform_id=link.course.platform_id, lms_id=user))
-            differences.append(Difference(person.label if person else f"User {user}", "only in the LMS", result.score))
+            differences.append(
+                Difference(person.label if person else f"User {user}", N_("only in the LMS"), result.score)
+            )
     return agreed, differences
 
 
 @contextmanager
 def _reading(link: Link) -> Iterator[None]:
     if not link.line_item_url:
-        raise Refused("This activity has no gradebook column.", 409)
+        raise Refused(gettext("This activity has no gradebook column."), 409)
     if not may_read(link.course):
-        raise Refused("This LMS does not let Keymark read the gradebook.", 409)
+        raise Refused(gettext("This LMS does not let Keymark read the gradebook."), 409)
     if pause := pauses.explain(link.course.platform):
-        raise Refused(f"The gradebook cannot be read now. {pause}", 409)
+        raise Refused(gettext("The gradebook cannot be read now. %(pause)s", pause=pause), 409)
     try:
         yield
     except LmsError as error:
         raise Refused(
-            f"The gradebook could not be read. {causes.CAUSES[causes.of(error)].what} ({error})", 502
+            gettext(
+                "The gradebook could not be read. %(what)s (%(error)s)",
+                what=gettext(causes.CAUSES[causes.of(error)].what),
+                error=error,
+            ),
+            502,
         ) from error
 
 
@@ -81,5 +89,5 @@ def _kind(delivery: Delivery, result: AgsResult) -> str:
     if ownership.decided(cell, result) == "keep":
         return "kept"
     if ownership.is_ours(cell, result):
-        return "missing" if result.score is None else "out of date"
-    return "emptied" if result.score is None else "edited"
+        return N_("missing") if result.score is None else N_("out of date")
+    return N_("emptied") if result.score is None else N_("edited")

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Select, and_, func, or_, select
 from sqlalchemy.orm import Session, contains_eager, selectinload
 
 from lti_tool.errors import Refused
+from lti_tool.i18n import N_, gettext
 from lti_tool.passback.causes import CAUSES
 from lti_tool.tables.courses import Course, Link, Person
 from lti_tool.tables.passback import STATES, Cell, Delivery
@@ -15,7 +16,7 @@ from lti_tool.tables.search import matches, words
 
 PAGE_SIZE = 50
 CHUNK = 500
-VIEWS = ("waiting", "failing", "conflict", "kept", "delivered", "superseded", "skipped")
+VIEWS = (N_("waiting"), N_("failing"), N_("conflict"), N_("kept"), N_("delivered"), N_("superseded"), N_("skipped"))
 
 
 def _view(state: str, has_failed: bool) -> str:
@@ -111,7 +112,7 @@ def count(db: Session, chosen: Filter) -> int:
 def find(db: Session, scope: Filter, delivery_id: int) -> Delivery:
     delivery = db.scalar(_deliveries(scope).where(Delivery.id == delivery_id))
     if delivery is None:
-        raise Refused("There is no such delivery.", 404)
+        raise Refused(gettext("There is no such delivery."), 404)
     return delivery
 
 

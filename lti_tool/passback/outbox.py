@@ -14,6 +14,7 @@ from sqlalchemy.orm import Session
 from lti_tool import courses, i18n
 from lti_tool.database import execute_rowcount, lock, upsert, wake
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.passback import ownership
 from lti_tool.passback.causes import CAUSES
 from lti_tool.tables.base import now
@@ -105,7 +106,9 @@ def resolve(db: Session, delivery: Delivery, keep: bool, seen: float | None, hel
     """Keep the gradebook's value or replace it. Staff were shown `seen`, which must be what it holds now, `held`."""
     cell = lock(db, delivery.cell)
     if latest(db, cell) is not delivery or delivery.state not in ("conflict", "kept") or held != seen:
-        raise Refused("This grade changed after the page was loaded, so nothing was decided. Look at it again.", 409)
+        raise Refused(
+            gettext("This grade changed after the page was loaded, so nothing was decided. Look at it again."), 409
+        )
     cell.decision, cell.decided_score, delivery.lms_score = "keep" if keep else "replace", seen, seen
     if keep:
         settle(delivery, "kept")

@@ -7,6 +7,7 @@ from sqlalchemy import ColumnElement, and_, or_, update
 from sqlalchemy.orm import Session
 
 from lti_tool.database import wake
+from lti_tool.i18n import gettext
 from lti_tool.tables.base import now
 from lti_tool.tables.platforms import Platform
 
@@ -32,8 +33,12 @@ def receiving() -> ColumnElement[bool]:
 def explain(platform: Platform) -> str:
     """Why its scores wait. Empty if they do not."""
     if not platform.enabled:
-        return f"{platform.name} is switched off in Keymark, so all its scores wait."
+        return gettext("%(name)s is switched off in Keymark, so all its scores wait.", name=platform.name)
     if platform.paused_until is None or platform.paused_until <= now():
         return ""
     minutes = ceil((platform.paused_until - now()).total_seconds() / 60)
-    return f"{platform.name} asked Keymark to slow down, so all its scores are paused for up to {minutes} min more."
+    return gettext(
+        "%(name)s asked Keymark to slow down, so all its scores are paused for up to %(minutes)s min more.",
+        name=platform.name,
+        minutes=minutes,
+    )

@@ -6,6 +6,7 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session, joinedload
 
 from lti_tool.attempts import totals
+from lti_tool.i18n import N_, gettext
 from lti_tool.passback import log, pauses
 from lti_tool.passback.causes import CAUSES
 from lti_tool.tables.courses import Link, Membership, Person, Visit
@@ -48,37 +49,44 @@ def _finding(db: Session, link: Link, membership: Membership) -> GradeStatus:
     delivery = db.scalar(select(Delivery).where(Delivery.latest).join(Cell).filter_by(**whose))
     if membership.role != "student" or membership.test_student:
         return GradeStatus(
-            link, "not graded", "This person is not a student here, so their work is a preview.", delivery
+            link, N_("not graded"), gettext("This person is not a student here, so their work is a preview."), delivery
         )
     if link.grading == "none":
-        return GradeStatus(link, "not graded", "This activity gives feedback only.")
+        return GradeStatus(link, N_("not graded"), gettext("This activity gives feedback only."))
     total = totals.total_for(db, link, membership.person_id)
     if delivery and (state := log.view_of(delivery)) != "delivered":
         return GradeStatus(link, state, _why(delivery), delivery)
     if total.marking:
-        why = "An answer is saved and waits for the grader. If this lasts, check that a grading worker is running."
-        return GradeStatus(link, "awaiting marking", why, delivery)
+        why = gettext(
+            "An answer is saved and waits for the grader. If this lasts, check that a grading worker is running."
+        )
+        return GradeStatus(link, N_("awaiting marking"), why, delivery)
     if total.held:
-        return GradeStatus(link, "held", "An answer waits for a teacher to mark it, inside the activity.", delivery)
+        return GradeStatus(
+            link, N_("held"), gettext("An answer waits for a teacher to mark it, inside the activity."), delivery
+        )
     if delivery and delivery.score is None:
         return GradeStatus(
-            link, "withdrawn", "They no longer have an answer that counts, so the grade was cleared.", delivery
+            link,
+            N_("withdrawn"),
+            gettext("They no longer have an answer that counts, so the grade was cleared."),
+            delivery,
         )
     if delivery:
-        return GradeStatus(link, "delivered", _why(delivery), delivery)
+        return GradeStatus(link, N_("delivered"), _why(delivery), delivery)
     if not db.scalar(select(Visit.id).filter_by(**whose)):
         return GradeStatus(
-            link, "never launched", "They have not opened this activity. A refused launch does not count."
+            link, N_("never launched"), gettext("They have not opened this activity. A refused launch does not count.")
         )
     if link.quiz_id is None:
-        return GradeStatus(link, "not answered", "They opened the activity, but it has no questions yet.")
-    return GradeStatus(link, "not answered", "They opened the activity but have no answer that counts.")
+        return GradeStatus(link, N_("not answered"), gettext("They opened the activity, but it has no questions yet."))
+    return GradeStatus(link, N_("not answered"), gettext("They opened the activity but have no answer that counts."))
 
 
 def _why(delivery: Delivery) -> str:
     cause = CAUSES.get(delivery.cause)
     if delivery.state == "pending" and (pause := pauses.explain(delivery.cell.link.course.platform)):
-        return f"{cause.what if cause else 'The score is queued.'} {pause}"
+        return " ".join([gettext(cause.what) if cause else gettext("The score is queued."), pause])
     if cause:
-        return f"{cause.what} {cause.remedy}"
-    return "The score is queued. If this lasts, check that a passback worker is running."
+        return " ".join(map(gettext, (cause.what, cause.remedy)))
+    return gettext("The score is queued. If this lasts, check that a passback worker is running.")

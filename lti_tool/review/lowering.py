@@ -9,6 +9,7 @@ import grader
 from lti_tool import staleness
 from lti_tool.attempts import ledger
 from lti_tool.grading import remarks
+from lti_tool.i18n import gettext
 from lti_tool.review.scope import Scope
 from lti_tool.tables.quizzes import Progress
 
@@ -39,7 +40,7 @@ def decide(db: Session, scope: Scope, seen: Mapping[int, str], lower: bool) -> l
     staleness.check(
         seen,
         {progress.id: stamp(progress) for progress in work},
-        "Some of these were marked again after you opened this page, so nothing was changed. Look again.",
+        gettext("Some of these were marked again after you opened this page, so nothing was changed. Look again."),
     )
     for attempt in (attempt for progress in work for attempt in progress.attempts if attempt.lower_score is not None):
         if lower:

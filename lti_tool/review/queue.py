@@ -18,6 +18,7 @@ from lti_tool.attempts.standing import Reason
 from lti_tool.database import lock
 from lti_tool.errors import Refused
 from lti_tool.grading import examples
+from lti_tool.i18n import gettext
 from lti_tool.review.clustering import Signature
 from lti_tool.review.scope import Scope
 from lti_tool.tables.base import now
@@ -104,7 +105,7 @@ def find(db: Session, course_id: int, ids: Sequence[int]) -> list[Attempt]:
     query = query.where(*ours, Attempt.id.in_(ids[:MAX_GROUP]), Attempt.state != "pending")
     found = sorted(db.scalars(query.options(joinedload(Attempt.progress))), key=lambda each: ids.index(each.id))
     if not found:
-        raise Refused("There is no such answer. It may have been reset.", 404)
+        raise Refused(gettext("There is no such answer. It may have been reset."), 404)
     return [attempt for attempt in found if _kind(attempt) == _kind(found[0])]
 
 
@@ -119,7 +120,7 @@ def settle(db: Session, group: Sequence[Attempt], seen: GroupStamps, decision: R
     staleness.check(
         seen.question,
         question_stamp(question),
-        "The question was edited after you opened this page, so nothing was saved. Look again.",
+        gettext("The question was edited after you opened this page, so nothing was saved. Look again."),
     )
     ids = [attempt.id for attempt in group]
     work = ledger.locked(db, Progress.id.in_([attempt.progress_id for attempt in group]))
@@ -127,14 +128,17 @@ def settle(db: Session, group: Sequence[Attempt], seen: GroupStamps, decision: R
     staleness.check(
         seen.answers,
         {attempt.stamp for attempt in group},
-        "An answer here was marked, regraded or reset after you opened this page, so this was not saved. Look again.",
+        gettext(
+            "An answer here was marked, regraded or reset after you opened this page, so this was not saved. "
+            "Look again."
+        ),
     )
     taught_before, taught = taught_by(db, group), []
     for attempt in group:
         result = corrected(attempt, decision.statuses)
         score = decision.score if decision.score is not None else result.score if result else None
         if score is None:
-            raise Refused("Keymark could not judge this answer, so give it a mark.")
+            raise Refused(gettext("Keymark could not judge this answer, so give it a mark."))
         submissions.check_score(score, question)
         marked = {"staff_score": score, "staff_result": result and result.model_dump(mode="json")}
         ledger.assign(attempt, marked | {"staff_comment": comment, "staff_id": staff_id, "checked_at": now()})
@@ -168,7 +172,7 @@ def corrected(attempt: Attempt, statuses: Sequence[grader.Status]) -> grader.Res
         return None
     result = grader.Result.model_validate(attempt.result)
     if not len(statuses) == len(result.key_points) == len(rubric.key_points):
-        raise Refused("Choose a verdict for each key point.")
+        raise Refused(gettext("Choose a verdict for each key point."))
     score, shares = grader.tally(rubric, statuses)
     points = [
         point.model_copy(

@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from lti_tool.authoring import copies, quizzes
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.lti import deep_linking, names
 from lti_tool.views import receipts
 from lti_tool.views.access import audit, db, launch, launch_blueprint, link, public_url, runtime
@@ -16,7 +17,7 @@ blueprint = launch_blueprint("deep_linking", "staff")
 
 def _request() -> dict[str, Any]:
     if launch.deep_linking is None:
-        raise Refused("To add another activity, start from your course page.", 404)
+        raise Refused(gettext("To add another activity, start from your course page."), 404)
     return launch.deep_linking
 
 
@@ -44,7 +45,7 @@ def confirm(quiz_id: int) -> str:
 def place(quiz_id: int) -> str:
     quiz, grading = quizzes.in_course(db, launch.course_id, quiz_id), request.form.get("grading", _choices()[0])
     if grading not in _choices():
-        raise Refused("The LMS does not offer that kind of grading here.")
+        raise Refused(gettext("The LMS does not offer that kind of grading here."))
     quiz.placed = True
     db.commit()
     return _reply([deep_linking.item(_request(), f"{public_url()}/lti/launch", quiz.title, quiz.content_id, grading)])
@@ -74,7 +75,7 @@ def empty() -> ResponseReturnValue:
 def decide(request_id: int) -> ResponseReturnValue:
     approve = request.form.get("decision") == "approve"
     audit("Approve a copy" if approve else "Decline a copy", copies.decide(db, launch.course, request_id, approve))
-    message = "Shared a copy." if approve else "Declined the request."
+    message = gettext("Shared a copy.") if approve else gettext("Declined the request.")
     return receipts.done(message, url_for("teacher.home") if launch.link else url_for(".choose"))
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, select
 from lti_tool.admin import privacy
 from lti_tool.database import Row
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext, ngettext
 from lti_tool.lti.services import may_read
 from lti_tool.passback import compare, log, outbox, pauses
 from lti_tool.passback.causes import CAUSES
@@ -20,7 +21,7 @@ from lti_tool.tables.courses import Course, Link
 from lti_tool.tables.passback import Cell
 from lti_tool.tables.platforms import Platform
 from lti_tool.views.access import audit, db, runtime
-from lti_tool.views.formats import counted, csv_download, number, row_id
+from lti_tool.views.formats import csv_download, number, row_id
 from lti_tool.views.receipts import done
 
 FILTER_FIELDS = ("view", "q", "platform", "course", "activity", "student", "since", "until")
@@ -77,11 +78,13 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
         ids = None if request.form.get("all") else request.form.getlist("id", type=row_id)
         cells = log.cells(db, chosen(), ids)
         if not cells:
-            raise Refused("No delivery matches." if ids is None else "Tick the deliveries to resend.")
+            raise Refused(gettext("No delivery matches.") if ids is None else gettext("Tick the deliveries to resend."))
         # A transaction for each chunk, so as not to hold up marking. The first has the receipt, which stops a repeat.
         _resend(cells[: log.CHUNK])
         paused = any(pauses.explain(each) for each in platforms())
-        message = f"Queued again: {counted(len(cells), 'score')}.{' Those for a paused LMS wait.' if paused else ''}"
+        message = ngettext("Queued again: %(num)s score.", "Queued again: %(num)s scores.", len(cells))
+        if paused:
+            message += " " + gettext("Those for a paused LMS wait.")
         reply = done(message, url_for(".deliveries", **_asked()))
         for start in range(log.CHUNK, len(cells), log.CHUNK):
             _resend(cells[start : start + log.CHUNK])
@@ -102,21 +105,23 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
     def resolve(delivery_id: int) -> ResponseReturnValue:
         found, decision = log.find(db, scope(), delivery_id), request.form.get("decision")
         if decision not in ("keep", "send"):
-            raise Refused("Choose whether to keep the gradebook's grade or send Keymark's.")
+            raise Refused(gettext("Choose whether to keep the gradebook's grade or send Keymark's."))
         readable = may_read(found.cell.link.course)
         held = compare.current(runtime.services, found).lms_score if readable else found.lms_score
         outbox.resolve(db, found, decision == "keep", request.form.get("seen", type=float), held)
         action = "Keep the gradebook's grade" if decision == "keep" else "Replace the gradebook's grade"
         scores = f"Gradebook {number(found.lms_score)}, Keymark {number(found.score)}"
         audit(action, scores, found.cell.person_id, found.cell.link_id)
-        message = "The gradebook's grade is kept." if decision == "keep" else "Keymark's grade is queued."
+        message = (
+            gettext("The gradebook's grade is kept.") if decision == "keep" else gettext("Keymark's grade is queued.")
+        )
         return done(message, url_for(".delivery", delivery_id=delivery_id))
 
     @blueprint.get(f"{prefix}/activities/<int:link_id>/compare")
     def comparison(link_id: int) -> str:
         link = db.get(Link, link_id)
         if link is None or course_id() not in (None, link.course_id):
-            raise Refused("There is no such activity.", 404)
+            raise Refused(gettext("There is no such activity."), 404)
         agreed, differences = compare.compare(db, runtime.services, link)
         return render("compare", link=link, agreed=agreed, differences=differences)
 
@@ -132,7 +137,7 @@ def add_pages(blueprint: Blueprint, prefix: str, layout: str, course_id: Callabl
     def student(person_id: int) -> str:
         memberships = lookup.memberships(db, person_id, course_id())
         if not memberships:
-            raise Refused("There is no such student.", 404)
+            raise Refused(gettext("There is no such student."), 404)
         courses = [(each, lookup.findings(db, each)) for each in memberships]
         return render("student", person=memberships[0].person, courses=courses)
 
@@ -165,7 +170,7 @@ def _filter() -> log.Filter:
         if asked.get("view", "") not in ("", *log.VIEWS):
             raise ValueError(asked["view"])
     except (ValueError, OverflowError) as error:
-        raise Refused("That filter cannot be read. Dates are written as 2027-01-31.") from error
+        raise Refused(gettext("That filter cannot be read. Dates are written as 2027-01-31.")) from error
     platform, course, link, person = ids
     return log.Filter(asked.get("view", ""), asked.get("q", ""), platform, course, link, person, since, until)
 

@@ -37,15 +37,11 @@ def age(time: datetime | None) -> str:
     return f"{seconds // size:.0f} {unit}"
 
 
-def counted(count: float, one: str, many: str = "") -> str:
-    return f"{number(count)} {one if count == 1 else many or one + 's'}"
-
-
 def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.0%}"
 
 
-FILTERS = {each.__name__: each for each in (number, percent, when, age, counted, formatted, typeset, excerpt)}
+FILTERS = {each.__name__: each for each in (number, percent, when, age, formatted, typeset, excerpt)}
 
 
 def row_id(text: str) -> int:

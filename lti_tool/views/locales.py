@@ -19,6 +19,7 @@ def install(app: Flask) -> None:
     app.jinja_env.install_gettext_callables(i18n.translate, i18n.translate_plural, newstyle=True)  # type: ignore[attr-defined]
     for each in (in_locale, in_language, in_language_of, for_staff, script_messages):
         app.add_template_global(each)
+    app.add_template_filter(i18n.translate, "translated")  # For a constant that `N_` marks.
     app.before_request(_follow_browser)
     app.teardown_request(_restore)
 
@@ -45,13 +46,17 @@ def in_locale() -> Markup:
     return Markup('lang="{}" dir="{}"').format(i18n.current.get().replace("_", "-"), direction)
 
 
-def in_language(language: str) -> Markup:
+def text_attributes(language: str) -> dict[str, str]:
     """The attributes of an element that holds users' text on a question in this language.
 
     Right-to-left text often starts with a Latin term, which would mislead `auto`. Any other question may yet get an
     answer that runs from right to left.
     """
-    return Markup('lang="{}" dir="{}"').format(language, "rtl" if grader.is_right_to_left(language) else "auto")
+    return {"lang": language, "dir": "rtl" if grader.is_right_to_left(language) else "auto"}
+
+
+def in_language(language: str) -> Markup:
+    return Markup('lang="{lang}" dir="{dir}"').format(**text_attributes(language))
 
 
 def in_language_of(question: grader.Question) -> Markup:

@@ -21,6 +21,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import IntegrityError
 
 from lti_tool.errors import Refused
+from lti_tool.i18n import N_, gettext
 from lti_tool.tables.base import now, sanitize_text
 from lti_tool.tables.receipts import Receipt
 from lti_tool.views.access import db, from_script
@@ -28,7 +29,7 @@ from lti_tool.views.formats import row_id
 
 RECEIPT_LIFE = timedelta(days=2)
 SECRET_LIFE = timedelta(minutes=5)
-ALREADY = "That was already done, so it was not done again."
+ALREADY = N_("That was already done, so it was not done again.")
 
 
 class Outcome(BaseModel):
@@ -52,7 +53,9 @@ def done(message: str, next_url: str, secret: str = "") -> ResponseReturnValue:
     try:
         db.commit()
     except IntegrityError as error:
-        raise Refused("That was changed elsewhere at the same moment, so it was not saved. Try again.", 409) from error
+        raise Refused(
+            gettext("That was changed elsewhere at the same moment, so it was not saved. Try again."), 409
+        ) from error
     g.receipt_committed = True
     return _reply(next_url, f"done={receipt.id}")
 
@@ -74,7 +77,7 @@ def outcome() -> Outcome | None:
     except InvalidToken:  # Someone else's.
         return None
     if result and "again" in request.args:
-        result.message = f"{result.message} {ALREADY}".strip()
+        result.message = f"{result.message} {gettext(ALREADY)}".strip()
     if result and now() - result.made_at > SECRET_LIFE:
         result.secret = ""
     return result

@@ -1,6 +1,7 @@
 // The quiz editor.
 
 import { showPreviews } from "./formatting.js";
+import { gettext } from "./i18n.js";
 import { Reading } from "./reading.js";
 import { add, fill, isSet, listOf, own, read } from "./records.js";
 import { ask } from "./shared.js";
@@ -30,7 +31,7 @@ function addQuestion({ rubric = {}, notes = [], version, ...rest } = {}) {
   showPreviews(card);
   if (!rubric.references?.length) add(listOf(card, "references"));
   part(card, "notes").replaceChildren(...notes.map((note) => Object.assign(document.createElement("p"), { textContent: note })));
-  part(card, "version").textContent = version > 1 ? `Version ${version}` : "";
+  part(card, "version").textContent = version > 1 ? gettext("Version %(version)s", { version }) : "";
   openWhatIsSet(card);
   return card;
 }
@@ -91,7 +92,7 @@ const ACTIONS = {
   remove(row) {
     const parent = row.parentElement.closest("[data-record]");
     const id = row.parentElement === questions && read(row).id;
-    if (id && !confirm("Remove this question? Once you save, its marks no longer count for anyone.")) return;
+    if (id && !confirm(gettext("Remove this question? Once you save, its marks no longer count for anyone."))) return;
     row.remove();
     parent.querySelector("textarea, input:not([type=hidden])").focus();
   },
@@ -107,7 +108,7 @@ const ACTIONS = {
     const list = listOf(card, "key_points");
     const ways = reading.terms.length ? reading.last?.derived : null;
     if (list.children.length) return;
-    if (ways?.length > 1 && !confirm("You will edit the first model answer's key points, and only those will count.")) return;
+    if (ways?.length > 1 && !confirm(gettext("You will edit the first model answer's key points, and only those will count."))) return;
     const [{ key_points, groups, ordered, all_or_nothing }] = ways ?? [{ key_points: [{}], groups: [] }];
     const names = new Map(groups.map(({ id }, place) => [id, GROUP_NAMES[place] ?? id]));
     fill(card, {
@@ -122,7 +123,7 @@ const ACTIONS = {
     list.querySelector("textarea").focus();
   },
   "drop-points"(card) {
-    if (!confirm("Discard these key points, with their hints and rules?")) return;
+    if (!confirm(gettext("Discard these key points, with their hints and rules?"))) return;
     listOf(card, "key_points").replaceChildren();
     tidy();
     readings.get(card).refresh();

@@ -1,12 +1,13 @@
 // The editor's boxes that take formatting: a preview under each, and pictures by upload, paste or drop.
 
+import { gettext } from "./i18n.js";
 import { ask } from "./shared.js";
 
 const form = document.getElementById("editor");
 const TYPING_PAUSE = 400;
 const HAS_MARKUP = /\\[([]|\$\$|[`*|]|\]\(|<(u|sub|sup)>|^\s*(-|\d+\.) /m;
 const PICTURE = /!\[((?:[^[\]\\]|\\.)*)\]\((picture:[0-9a-f]{20})\)/g;
-const TOO_LARGE = { error: `That picture is over ${form.dataset.maxBytes / 1e6} MB. Scale it down.` };
+const TOO_LARGE = { error: gettext("That picture is over %(limit)s MB. Scale it down.", { limit: form.dataset.maxBytes / 1e6 }) };
 const timers = new WeakMap();
 
 const part = (box, name) => box.closest(".formatted-field").querySelector(`.${name}`);
@@ -21,7 +22,7 @@ function listDescriptions(box) {
   pictures.forEach(([, description], place) => {
     const row = list.children[place];
     const input = row.querySelector("input");
-    row.querySelector(".which").textContent = pictures.length > 1 ? `picture ${place + 1}` : "the picture";
+    row.querySelector(".which").textContent = pictures.length > 1 ? gettext("picture %(number)s", { number: place + 1 }) : gettext("the picture");
     if (input !== document.activeElement) input.value = description.replace(/\\(.)/g, "$1");
   });
 }

@@ -1,5 +1,6 @@
 // One question in the editor, as Keymark reads it: the parts of its model answers, and its key terms.
 
+import { gettext } from "./i18n.js";
 import { listOf, read } from "./records.js";
 import { ask } from "./shared.js";
 
@@ -73,7 +74,8 @@ export class Reading {
     this.#shown = reply.error && !correction ? null : signature;
     if (reply.error && correction) return;
     this.terms = reply.terms ?? [];
-    this.#card.querySelector("[data-field=language]").options[0].text = reply.language ? `Automatic: ${reply.language}` : "Automatic";
+    this.#card.querySelector("[data-field=language]").options[0].text = reply.language ? gettext("Automatic: %(language)s", reply) : gettext("Automatic");
+    for (const text of this.#card.querySelectorAll(":is(textarea, input, .preview .prompt, .terms)[dir]")) Object.assign(text, reply.attributes);
     this.last = reply.reading ?? this.last;
     this.#draw(reply.html ?? "");
     if (signature === JSON.stringify({ ...rubric, key_points: read(this.#card).key_points })) this.showTerms();

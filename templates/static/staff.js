@@ -1,5 +1,6 @@
 // Small things on staff's pages: progress bars, parts that load later, and times in the browser's zone.
 
+import { gettext } from "./i18n.js";
 import { ask, element, pause, toLocal, toZoned } from "./shared.js";
 
 async function follow(bar) {
@@ -8,7 +9,7 @@ async function follow(bar) {
     reply = await ask(bar.dataset.progress);
     if (reply.error) continue;
     Object.assign(bar.querySelector("progress"), { max: reply.total || 1, value: reply.done });
-    bar.querySelector(".count").textContent = `${reply.done} of ${reply.total}`;
+    bar.querySelector(".count").textContent = gettext("%(done)s of %(total)s", reply);
   }
   location.replace(location.pathname + location.search); // Not a reload, which could send a form again.
 }
@@ -33,7 +34,7 @@ for (const details of document.querySelectorAll("details[data-load]")) {
   details.addEventListener("toggle", async () => {
     if (!details.open || details.dataset.loaded) return;
     const place = details.querySelector(".loaded");
-    place.textContent = "Loading…";
+    place.textContent = gettext("Loading…");
     const reply = await ask(details.dataset.load);
     if (reply.error) return void (place.textContent = reply.error);
     place.innerHTML = reply.html;
@@ -57,7 +58,7 @@ for (const box of document.querySelectorAll("[data-tick-all]")) {
 for (const field of document.querySelectorAll("input[data-limit]")) {
   field.addEventListener("change", () => {
     const over = field.files[0]?.size > field.dataset.limit;
-    field.setCustomValidity(over ? `That file is over ${field.dataset.limit / 1e6} MB. Split it up.` : "");
+    field.setCustomValidity(over ? gettext("That file is over %(limit)s MB. Split it up.", { limit: field.dataset.limit / 1e6 }) : "");
   });
 }
 

@@ -48,7 +48,7 @@ def test_a_translation_keeps_its_placeholders_and_tags(domain, language):
 
 def bare_words(path):
     """What a template shows without passing it through gettext."""
-    source = re.sub(r"{% block width %}\w+", "{% block width %}", path.read_text())  # It holds a class.
+    source = re.sub(r"{% block width %}[\w ]+", "{% block width %}", path.read_text())  # It holds a class.
     tree = jinja2.Environment(extensions=["jinja2.ext.i18n"]).parse(source)
     page = BeautifulSoup(" ".join(each.data for each in tree.find_all(jinja2.nodes.TemplateData)), "html.parser")
     for each in page.select("code"):
@@ -58,10 +58,26 @@ def bare_words(path):
     return [text for text in texts if re.search(r"[A-Za-z]{2}", text.replace("Keymark", ""))]
 
 
-def test_students_templates_have_no_words_outside_gettext():
-    found = {path.name: bare_words(path) for path in extraction.sources("student") if path.suffix == ".html"}
-    assert "_feedback.html" in found
+@pytest.mark.parametrize("domain", catalogues.DOMAINS)
+def test_templates_have_no_words_outside_gettext(domain):
+    pages = [path for path in extraction.sources(domain) if path.suffix == ".html" and "demo" not in path.parts[-2:]]
+    found = {f"{path.parent.name}/{path.name}": bare_words(path) for path in pages}
+    assert found
     assert {name: texts for name, texts in found.items() if texts} == {}
+
+
+def test_every_placeholder_in_a_template_is_given_a_value():
+    """A missing one would fail only when that message is shown."""
+    environment, unfilled = jinja2.Environment(extensions=["jinja2.ext.i18n"]), []
+    for path in (extraction.ROOT / "templates").rglob("*.html"):
+        tree = environment.parse(path.read_text())
+        assert not any(each.name == "_" and each.ctx != "load" for each in tree.find_all(jinja2.nodes.Name)), path
+        for call in tree.find_all(jinja2.nodes.Call):
+            if getattr(call.node, "name", "") in ("_", "ngettext"):
+                named = set(re.findall(r"%\((\w+)\)s", " ".join(each.value for each in call.args[:2])))
+                given = {each.key for each in call.kwargs} | ({"num"} if call.node.name == "ngettext" else set())
+                unfilled += [(path.name, name) for name in named - given]
+    assert unfilled == []
 
 
 def test_no_refusal_that_a_student_can_meet_is_outside_gettext():

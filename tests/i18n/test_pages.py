@@ -1,11 +1,14 @@
 """What a student reads follows their launch's locale, and users' text keeps its own language."""
 
 import json
+import shutil
 
 import pytest
+from babel.messages.pofile import write_po
 from bs4 import BeautifulSoup
 
 import grader
+from lti_tool.i18n import catalogues, extraction
 from tests.campus import HALF_RIGHT, words
 from tests.lms import launch_form
 
@@ -81,11 +84,45 @@ def test_staff_read_english_and_preview_their_students_language(room):
     assert preview.nav.find_parent(lang=True)["lang"] == "en"
 
 
+@pytest.fixture
+def staff_in_spanish(tmp_path, monkeypatch):
+    """A catalogue for staff, started as a translator would, that puts each message in guillemets."""
+    shutil.copytree(catalogues.FOLDER / "student", tmp_path / "student")
+    monkeypatch.setattr(catalogues, "FOLDER", tmp_path)
+    catalogue = extraction.update("staff", "es", extraction.extract("staff"))
+    for message in (each for each in catalogue if each.id):
+        forms = [f"«{each}»" for each in catalogues.forms(message.id)]
+        message.string = [forms[0], *forms[1:] * (catalogue.num_plurals - 1)] if message.pluralizable else forms[0]
+    with catalogues.path("staff", "es").open("wb") as file:
+        write_po(file, catalogue)
+    caches = catalogues.languages, catalogues.translations, catalogues.for_scripts, catalogues._all_of
+    for cache in caches:
+        cache.cache_clear()
+    yield
+    for cache in caches:
+        cache.cache_clear()
+
+
+def test_a_catalogue_is_all_that_staffs_pages_need(room, staff_in_spanish):
+    student = room.student(HALF_RIGHT)
+    room.campus.teacher.locale = "es"
+    teacher = room.campus.open(room.campus.teacher, room.activity)
+    page = teacher.get(f"/students/{student.id}")
+    assert all(each in words(page) for each in ("«Results»", "«Their answer»", "0,5 de 1 punto"))
+    assert "«Loading…»" in soup(page).select_one("meta[name=messages]")["content"]
+    assert "«The score is queued." in words(teacher.get(f"/gradebook/students/{student.id}"))
+    refusals = room.campus.admin()
+    room.campus.client().get(room.campus.tool.launch_url)
+    assert "«Usually a bookmark." in words(refusals.get("/refusals", headers={"Accept-Language": "es"}))
+
+
 def test_right_to_left_text_has_its_language_and_direction(new_room):
     room = new_room([ARABIC])
     student = student_in(room, "fr").answer("DNA يحمل المعلومات الوراثية في الخلية")
     shown = soup(student.tab.get("/quiz")).select(".prompt, .text, .wording, textarea")
     assert len(shown) >= 2
+    for path in (f"/students/{student.id}", f"/answers?shown={student.attempts[0].id}"):
+        shown += [soup(room.teacher.get(path)).select_one(each) for each in (".prompt", ".text")]
     assert {(each["lang"], each["dir"]) for each in shown} == {("ar", "rtl")}
 
 

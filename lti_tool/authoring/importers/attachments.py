@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from lti_tool.authoring import images
 from lti_tool.authoring.images import ImageFile
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 
 MAX_PIXELS = 1_000_000_000
 """For one file's pictures together, which are decoded while the teacher waits."""
@@ -71,7 +72,7 @@ class Attachments:
                 self.files[file.digest], self._addresses[key] = file, images.SCHEME + file.digest
                 self._pixels += file.pixels
         if self._pixels > MAX_PIXELS:
-            raise Refused("That file has too many large pictures to import at once. Split it up.", 413)
+            raise Refused(gettext("That file has too many large pictures to import at once. Split it up."), 413)
         return self._addresses[key]
 
     def unpack(self, record: Mapping[str, Any]) -> dict[str, Any]:

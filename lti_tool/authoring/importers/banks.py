@@ -8,6 +8,7 @@ from lti_tool.authoring.importers.attachments import Attachments
 from lti_tool.authoring.importers.items import Bank
 from lti_tool.authoring.importers.uploads import archived_files, text_of, xml_of, xml_roots
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 
 _SHEETS, _GIFT, _ARCHIVES, _XML = (".csv", ".tsv", ".xlsx"), (".gift", ".txt"), (".zip", ".imscc"), (".xml", ".qti")
 
@@ -22,7 +23,7 @@ def read_bank(name: str, content: bytes) -> Bank:
     attachments = Attachments()
     bank = _read(name, content, attachments)
     if not bank.items and not bank.skipped:
-        raise Refused(f"Keymark found no questions in {name}.")
+        raise Refused(gettext("Keymark found no questions in %(name)s.", name=name))
     return replace(bank, pictures=attachments.files)
 
 
@@ -40,4 +41,6 @@ def _read(name: str, content: bytes, attachments: Attachments) -> Bank:
     if suffix in _XML:
         root = xml_of(name, content)
         return moodle_xml.read(root, attachments) if root.tag == "quiz" else qti.read([root], attachments)
-    raise Refused("Keymark imports Moodle XML, GIFT, Canvas QTI (.zip or .xml), CSV, XLSX and its own export (.jsonl).")
+    raise Refused(
+        gettext("Keymark imports Moodle XML, GIFT, Canvas QTI (.zip or .xml), CSV, XLSX and its own export (.jsonl).")
+    )

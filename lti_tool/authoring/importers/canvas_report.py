@@ -10,6 +10,7 @@ from itertools import pairwise
 from grader import plain, plain_question
 from lti_tool.authoring.importers.items import number
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 
 _HEADING = re.compile(r"\s*(\d+):(?:\s(.*))?", re.S)
 
@@ -34,8 +35,19 @@ def rename(header: list[str], wanted: str, question: str, out_of: float) -> list
     ]
     if len(chosen) != 1:
         listed = ", ".join(f"“{heading[0].strip()[:50]}”" for heading, _ in list(questions.values())[:50])
-        raise Refused(f"That report is on a whole quiz. Under “Answer column”, give the number of one of: {listed}.")
+        raise Refused(
+            gettext(
+                "That report is on a whole quiz. Under “Answer column”, give the number of one of: %(listed)s.",
+                listed=listed,
+            )
+        )
     [place] = chosen
     if (points := questions[place][1]) != out_of:
-        raise Refused(f"That report says that the question's marks are out of {points:g}, and you said {out_of:g}.")
+        raise Refused(
+            gettext(
+                "That report says that the question's marks are out of %(points)s, and you said %(out_of)s.",
+                points=f"{points:g}",
+                out_of=f"{out_of:g}",
+            )
+        )
     return [{place: wanted or "answer", place + 1: "mark"}.get(each, "") for each in range(len(header))]

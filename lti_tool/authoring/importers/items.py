@@ -11,11 +11,13 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import ValidationError
 
 import grader
+from lti_tool import i18n
 from lti_tool.authoring import images
 from lti_tool.authoring.importers.attachments import Attachments
 from lti_tool.authoring.importers.rich_text import omissions, to_markdown, to_plain
 from lti_tool.authoring.quizzes import MAX_MARKS
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 
 MAX_ITEMS = 500
 """Questions of other types do not count."""
@@ -86,9 +88,20 @@ def collect(sources: Iterable[tuple[str, Source]], read: Callable[[Source], Item
             bank.skipped.append(Skipped(" ".join(name.split())[:80], str(reason)))
             others += isinstance(reason, WrongType)
         if place - others > MAX_ITEMS:
-            raise Refused(f"That file has more than {MAX_ITEMS} short-answer and essay questions. Split it up.", 413)
+            raise Refused(
+                gettext(
+                    "That file has more than %(limit)s short-answer and essay questions. Split it up.", limit=MAX_ITEMS
+                ),
+                413,
+            )
         if others > MAX_OTHER_TYPES:
-            raise Refused(f"That file has more than {MAX_OTHER_TYPES:,} questions of other types. Split it up.", 413)
+            raise Refused(
+                gettext(
+                    "That file has more than %(limit)s questions of other types. Split it up.",
+                    limit=i18n.number(MAX_OTHER_TYPES, grouped=True),
+                ),
+                413,
+            )
     return bank
 
 

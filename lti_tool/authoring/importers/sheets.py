@@ -13,6 +13,7 @@ from lti_tool.authoring.importers.attachments import Attachments
 from lti_tool.authoring.importers.items import Bank, Item, Skipped, collect, item, number
 from lti_tool.authoring.importers.uploads import rows_of
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 
 Row = dict[str, Any]
 _MARKS = r"marks?|scores?|grade|points"
@@ -76,7 +77,13 @@ def read_marked_answers(
     mark_column = _mark_column(name, {key for _, row in rows for key in row}, column)
     given = [number(str(row.get(mark_column))) or 0 for _, row in rows if row.get(column)]  # Not a row of totals.
     if 4 * sum(mark > out_of for mark in given) > len(given):
-        raise Refused(f"Many marks in {name} are above {out_of:g}, so none was read. Check what they are out of.")
+        raise Refused(
+            gettext(
+                "Many marks in %(name)s are above %(out_of)s, so none was read. Check what they are out of.",
+                name=name,
+                out_of=f"{out_of:g}",
+            )
+        )
     marks: dict[str, tuple[str, float]] = {}
     disputed = set()
     for line, row in rows:
@@ -105,8 +112,14 @@ def _mark_column(name: str, columns: set[str], answers: str) -> str:
     if len(found) == 1:
         return found[0]
     if several:
-        raise Refused(f"{name} has answers to several questions, so it needs this one's marks under “mark {digits}”.")
-    raise Refused(f"{name} needs one column called “mark”, and a row for each answer.")
+        raise Refused(
+            gettext(
+                "%(name)s has answers to several questions, so it needs this one's marks under “mark %(digits)s”.",
+                name=name,
+                digits=digits,
+            )
+        )
+    raise Refused(gettext("%(name)s needs one column called “mark”, and a row for each answer.", name=name))
 
 
 def _score(mark: str, out_of: float) -> float | None:

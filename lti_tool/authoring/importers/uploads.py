@@ -13,8 +13,10 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml.ElementTree import fromstring
 
 import grader
+from lti_tool import i18n
 from lti_tool.authoring.importers.items import MAX_ITEMS, Skipped
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 
 MAX_BYTES = 10_000_000
 """For a file, and for the XML in a workbook once unpacked."""
@@ -36,11 +38,20 @@ def text_of(name: str, content: bytes) -> str:
 def xml_of(name: str, content: bytes) -> Element:
     """With namespaces dropped, since each exporter has its own."""
     if content.count(b"<") > MAX_TAGS:
-        raise Refused(f"{name} has more than {MAX_TAGS:,} XML tags. Export fewer questions at a time.", 413)
+        raise Refused(
+            gettext(
+                "%(name)s has more than %(limit)s XML tags. Export fewer questions at a time.",
+                name=name,
+                limit=i18n.number(MAX_TAGS, grouped=True),
+            ),
+            413,
+        )
     try:
         root: Element = fromstring(content.lstrip())
     except (ParseError, ValueError, LookupError) as error:
-        raise Refused(f"{name} is not XML that Keymark can read: {error}.") from None
+        raise Refused(
+            gettext("%(name)s is not XML that Keymark can read: %(error)s.", name=name, error=error)
+        ) from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
     return root
@@ -53,7 +64,12 @@ def xml_roots(name: str, content: bytes, root_tag: bytes) -> Iterator[Element]:
         if root_tag in xml:
             if (tags := tags + xml.count(b"<")) > MAX_ARCHIVE_TAGS:
                 raise Refused(
-                    f"{name} has more than {MAX_ARCHIVE_TAGS:,} XML tags. Export fewer quizzes at a time.", 413
+                    gettext(
+                        "%(name)s has more than %(limit)s XML tags. Export fewer quizzes at a time.",
+                        name=name,
+                        limit=i18n.number(MAX_ARCHIVE_TAGS, grouped=True),
+                    ),
+                    413,
                 )
             yield xml_of(f"{part} in {name}", xml)
 
@@ -63,7 +79,9 @@ def _unpacking(name: str) -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError) as error:
-        raise Refused(f"{name} is not an archive that Keymark can open: {error}.") from None
+        raise Refused(
+            gettext("%(name)s is not an archive that Keymark can open: %(error)s.", name=name, error=error)
+        ) from None
 
 
 class _Archive:
@@ -74,15 +92,31 @@ class _Archive:
         with _unpacking(name):
             self._zip = zipfile.ZipFile(io.BytesIO(content))
         if len(self._zip.infolist()) > MAX_PARTS:
-            raise Refused(f"{name} holds more than {MAX_PARTS:,} files. Export one quiz at a time.", 413)
+            raise Refused(
+                gettext(
+                    "%(name)s holds more than %(limit)s files. Export one quiz at a time.",
+                    name=name,
+                    limit=i18n.number(MAX_PARTS, grouped=True),
+                ),
+                413,
+            )
         self.parts = [part for part in self._zip.infolist() if not part.filename.startswith("__MACOSX/")]
 
     def read(self, parts: Collection[zipfile.ZipInfo]) -> Iterator[tuple[str, bytes]]:
         self._unpacked += sum(part.file_size for part in parts)
         if self._unpacked > self._max_bytes:
-            raise Refused(f"{self._name} unpacks to more than {self._max_bytes // 10**6} MB. Split it up.", 413)
+            raise Refused(
+                gettext(
+                    "%(name)s unpacks to more than %(max_bytes)s MB. Split it up.",
+                    name=self._name,
+                    max_bytes=self._max_bytes // 10**6,
+                ),
+                413,
+            )
         if any(part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for part in parts):
-            raise Refused(f"{self._name} uses an unusual kind of compression. Upload it as it was exported.")
+            raise Refused(
+                gettext("%(name)s uses an unusual kind of compression. Upload it as it was exported.", name=self._name)
+            )
         with _unpacking(self._name):
             # Given a size, a read unpacks no more than that, even if the archive understates it.
             yield from ((part.filename, self._zip.open(part).read(part.file_size)) for part in parts)

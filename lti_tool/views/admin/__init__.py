@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from lti_tool.admin import accounts
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.tables.base import digest
 from lti_tool.views import deliveries
 from lti_tool.views.access import audit, db
@@ -25,7 +26,7 @@ def authorise() -> ResponseReturnValue | None:
     if request.endpoint not in _OPEN and not accounts.is_signed_in(db, session.get("token", "")):
         return redirect(url_for("admin.login"), 303)
     if request.method == "POST" and digest(request.form.get("csrf", "")) != digest(csrf_token()):
-        raise Refused("That form has expired. Reload the page and try again.", 403)
+        raise Refused(gettext("That form has expired. Reload the page and try again."), 403)
     if request.endpoint not in _OPEN:
         g.admin_token = session["token"]
     return None

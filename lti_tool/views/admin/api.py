@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from lti_tool.api import callers, moodle
+from lti_tool.i18n import gettext
 from lti_tool.tables.api import ApiCall, ApiKey
 from lti_tool.tables.search import matches
 from lti_tool.views.access import audit, db
@@ -26,19 +27,19 @@ def index() -> str:
 def create() -> ResponseReturnValue:
     token = callers.create_key(db, request.form.get("name", ""))
     audit("Create an API key", request.form["name"])
-    return done("The key is created.", url_for(".index"), secret=token)
+    return done(gettext("The key is created."), url_for(".index"), secret=token)
 
 
 @blueprint.post("/api/keys/<int:key_id>/revoke")
 def revoke(key_id: int) -> ResponseReturnValue:
     audit("Revoke an API key", callers.revoke_key(db, key_id).name)
-    return done("The key is revoked.", url_for(".index"))
+    return done(gettext("The key is revoked."), url_for(".index"))
 
 
 @blueprint.post("/api/keys/<int:key_id>/reinstate")
 def reinstate(key_id: int) -> ResponseReturnValue:
     audit("Reinstate an API key", callers.reinstate_key(db, key_id).name)
-    return done("The key works again.", url_for(".index"))
+    return done(gettext("The key works again."), url_for(".index"))
 
 
 @blueprint.get("/api/calls")

@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from lti_tool.authoring import copies
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.tables.platforms import Platform
 from lti_tool.views.access import audit, db
 from lti_tool.views.receipts import done
@@ -23,14 +24,21 @@ def index() -> str:
 def decide(request_id: int) -> ResponseReturnValue:
     approve = request.form.get("decision") == "approve"
     audit("Approve a copy" if approve else "Decline a copy", copies.decide(db, None, request_id, approve))
-    return done("Shared a copy." if approve else "Declined the request.", url_for(".index"))
+    return done(gettext("Shared a copy.") if approve else gettext("Declined the request."), url_for(".index"))
 
 
 @blueprint.post("/copies/platforms/<int:platform_id>")
 def trust(platform_id: int) -> ResponseReturnValue:
     platform = db.get(Platform, platform_id)
     if platform is None:
-        raise Refused("There is no such platform.", 404)
+        raise Refused(gettext("There is no such platform."), 404)
     platform.trusts_course_history = trusted = request.form.get("trusted") == "yes"
     audit("Trust course history" if trusted else "Stop trusting course history", platform.name)
-    return done(f"Course history from {platform.name} is {'now' if trusted else 'not'} trusted.", url_for(".index"))
+    return done(
+        (
+            gettext("Course history from %(name)s is now trusted.", name=platform.name)
+            if trusted
+            else gettext("Course history from %(name)s is not trusted.", name=platform.name)
+        ),
+        url_for(".index"),
+    )

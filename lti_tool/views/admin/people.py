@@ -9,6 +9,7 @@ from flask.typing import ResponseReturnValue
 from lti_tool import database
 from lti_tool.admin import privacy
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.tables.courses import Person
 from lti_tool.views.access import audit, db, runtime
 from lti_tool.views.receipts import done
@@ -40,10 +41,10 @@ def export(**whose: int) -> Response:
 def erase(**whose: int) -> ResponseReturnValue:
     person = _find(**whose)
     if request.form.get("lms_id", "").strip() != person.lms_id.strip():
-        raise Refused("That is not this person's LMS user ID, so nothing was erased.")
+        raise Refused(gettext("That is not this person's LMS user ID, so nothing was erased."))
     audit("Erase a person", f"Person {person.id or 'with refused launches only'}, on {person.platform.name}")
     privacy.erase(db, person)
-    reply = done("That person's data is erased.", url_for("admin.students"))
+    reply = done(gettext("That person's data is erased."), url_for("admin.students"))
     database.scrub(runtime.engine)
     return reply
 
@@ -51,4 +52,4 @@ def erase(**whose: int) -> ResponseReturnValue:
 def _find(person_id: int = 0, refusal_id: int = 0) -> Person:
     if person := privacy.refused_person(db, refusal_id) if refusal_id else db.get(Person, person_id):
         return person
-    raise Refused("There is no such person.", 404)
+    raise Refused(gettext("There is no such person."), 404)

@@ -7,6 +7,7 @@ from flask.typing import ResponseReturnValue
 from sqlalchemy import select
 
 from lti_tool.errors import Refused
+from lti_tool.i18n import N_, gettext
 from lti_tool.launch import platforms, registration
 from lti_tool.passback import pauses
 from lti_tool.tables.platforms import Platform
@@ -16,14 +17,14 @@ from lti_tool.views.receipts import done
 blueprint = Blueprint("platforms", __name__)
 
 LABELS = {
-    "name": "Name",
-    "issuer": "Issuer",
-    "client_id": "Client ID",
-    "deployment_ids": "Deployment IDs",
-    "auth_url": "Authentication request URL",
-    "token_url": "Access token URL",
-    "jwks_url": "Public key set URL",
-    "token_audience": "Token audience",
+    "name": N_("Name"),
+    "issuer": N_("Issuer"),
+    "client_id": N_("Client ID"),
+    "deployment_ids": N_("Deployment IDs"),
+    "auth_url": N_("Authentication request URL"),
+    "token_url": N_("Access token URL"),
+    "jwks_url": N_("Public key set URL"),
+    "token_audience": N_("Token audience"),
 }
 
 
@@ -38,14 +39,14 @@ def index() -> str:
 def invite() -> ResponseReturnValue:
     link = f"{public_url()}/lti/register?invite={platforms.invite(db)}"
     audit("Invite a platform")
-    return done("The invitation link is created.", url_for(".index"), secret=link)
+    return done(gettext("The invitation link is created."), url_for(".index"), secret=link)
 
 
 @blueprint.post("/invitations/<int:invitation_id>/withdraw")
 def withdraw(invitation_id: int) -> ResponseReturnValue:
     platforms.withdraw_invitation(db, invitation_id)
     audit("Withdraw an invitation")
-    return done("The invitation is withdrawn.", url_for(".index"))
+    return done(gettext("The invitation is withdrawn."), url_for(".index"))
 
 
 @blueprint.route("/platforms/new", methods=["GET", "POST"])
@@ -60,7 +61,7 @@ def edit(platform_id: int | None = None) -> ResponseReturnValue:
     else:
         platform = platforms.add(db, details)
     audit("Edit a platform" if platform_id else "Add a platform", details.summary)
-    return done("Saved.", url_for(".edit", platform_id=platform.id))
+    return done(gettext("Saved."), url_for(".edit", platform_id=platform.id))
 
 
 @blueprint.post("/platforms/new/test")
@@ -80,7 +81,14 @@ def switch(platform_id: int) -> ResponseReturnValue:
     platform.enabled = request.form.get("enabled") == "yes"
     state = "on" if platform.enabled else "off"
     audit(f"Switch a platform {state}", platform.name)
-    return done(f"{platform.name} is switched {state}.", url_for(".edit", platform_id=platform_id))
+    return done(
+        (
+            gettext("%(name)s is switched on.", name=platform.name)
+            if platform.enabled
+            else gettext("%(name)s is switched off.", name=platform.name)
+        ),
+        url_for(".edit", platform_id=platform_id),
+    )
 
 
 @blueprint.post("/platforms/<int:platform_id>/resume")
@@ -88,18 +96,22 @@ def resume(platform_id: int) -> ResponseReturnValue:
     platform = _find(platform_id)
     pauses.resume(db, platform)
     audit("End a platform's pause", platform.name)
-    return done(f"Scores for {platform.name} are no longer paused.", url_for("admin.deliveries"))
+    return done(gettext("Scores for %(name)s are no longer paused.", name=platform.name), url_for("admin.deliveries"))
 
 
 def _find(platform_id: int) -> Platform:
     if platform := db.get(Platform, platform_id):
         return platform
-    raise Refused("There is no such platform.", 404)
+    raise Refused(gettext("There is no such platform."), 404)
 
 
 def _typed() -> platforms.Details:
     deployments = [request.form.get("deployments", "")]
-    return platforms.Details.read(request.form.to_dict() | {"deployment_ids": deployments}, LABELS)
+    return platforms.Details.read(request.form.to_dict() | {"deployment_ids": deployments}, _labels())
+
+
+def _labels() -> dict[str, str]:
+    return {name: gettext(label) for name, label in LABELS.items()}
 
 
 def _fields(platform: Platform | None) -> dict[str, str]:
@@ -111,4 +123,4 @@ def _fields(platform: Platform | None) -> dict[str, str]:
 
 def _page(platform: Platform | None, **values: Any) -> str:
     values.setdefault("fields", _fields(platform))
-    return render_template("admin/platform.html", platform=platform, labels=LABELS, **values)
+    return render_template("admin/platform.html", platform=platform, labels=_labels(), **values)

@@ -4,6 +4,7 @@ from flask import Blueprint, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.launch import platforms
 from lti_tool.lti.refusals import CAUSES
 from lti_tool.tables.platforms import Refusal
@@ -27,7 +28,7 @@ def index() -> str:
 def allow_deployment(refusal_id: int) -> ResponseReturnValue:
     refusal = db.get(Refusal, refusal_id)
     if refusal is None or refusal.cause != "deployment" or refusal.platform is None:
-        raise Refused("That launch was not refused for its deployment.", 404)
+        raise Refused(gettext("That launch was not refused for its deployment."), 404)
     platforms.allow_deployment(db, refusal.platform, refusal.deployment)
     audit("Allow a deployment", f"{refusal.deployment}, on {refusal.platform.name}")
-    return done("The deployment is allowed.", url_for("admin.platforms.edit", platform_id=refusal.platform_id))
+    return done(gettext("The deployment is allowed."), url_for("admin.platforms.edit", platform_id=refusal.platform_id))

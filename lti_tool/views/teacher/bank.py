@@ -4,6 +4,7 @@ from flask import render_template, request
 
 from lti_tool.authoring import bank
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.views.access import db, launch
 from lti_tool.views.teacher.common import blueprint, editor_url, page_number
 
@@ -14,7 +15,7 @@ def question_bank() -> str:
     filters = {name: request.args.get(name) or None for name in ("search", "course", "into")}
     sources, wanted = bank.sources(db, launch), filters["course"] or str(launch.course_id)
     if not (within := [course for course in sources if wanted in ("all", str(course.id))]):
-        raise Refused("That is not a course that you teach.", 404)
+        raise Refused(gettext("That is not a course that you teach."), 404)
     found, page = bank.search(db, within, filters["search"] or ""), page_number()
     return render_template(
         "teacher/bank.html",

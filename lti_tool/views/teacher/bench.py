@@ -5,14 +5,15 @@ from typing import Any
 from flask import render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from lti_tool import i18n
 from lti_tool.authoring import importers
 from lti_tool.authoring.importers.items import number
 from lti_tool.errors import Refused
 from lti_tool.grading import bench, examples
+from lti_tool.i18n import gettext, ngettext
 from lti_tool.jobs import background
 from lti_tool.tables.quizzes import Question
 from lti_tool.views.access import db
-from lti_tool.views.formats import counted
 from lti_tool.views.receipts import done
 from lti_tool.views.teacher.common import blueprint, ids, question_in, this_quiz, upload
 
@@ -29,14 +30,19 @@ def upload_answers(question_id: int) -> ResponseReturnValue:
     name, content = upload()
     out_of = number(request.form.get("out_of", ""))
     if out_of is None or out_of <= 0:
-        raise Refused("Say what the file's marks are out of.")
+        raise Refused(gettext("Say what the file's marks are out of."))
     column, wording = request.form.get("column", ""), question.current.spec.question
     marks, skipped = importers.read_marked_answers(name, content, out_of, column, wording)
     best = max((score for _, score in marks), default=0)
     if 0 < best <= 0.5 and "low" not in request.form:  # Read so, the best answers would teach that right is half right.
         raise Refused(
-            f"The highest mark in {name} is {best * out_of:g}, and you said that they are out of {out_of:g}. "
-            "Nothing was saved. Correct that, or tick “No answer has full marks”, and choose the file again."
+            gettext(
+                "The highest mark in %(name)s is %(highest)s, and you said that they are out of %(out_of)s. "
+                "Nothing was saved. Correct that, or tick “No answer has full marks”, and choose the file again.",
+                name=name,
+                highest=i18n.number(best * out_of),
+                out_of=i18n.number(out_of),
+            )
         )
     if marks:
         examples.upload(db, question, marks)
@@ -55,9 +61,12 @@ def run_bench(question_id: int) -> ResponseReturnValue:
 def remove_answers(question_id: int) -> ResponseReturnValue:
     question, chosen = question_in(this_quiz(), question_id), None if "every" in request.form else ids("answer")
     if chosen == []:
-        raise Refused("Tick the answers to remove.")
+        raise Refused(gettext("Tick the answers to remove."))
     removed = examples.remove(db, question, chosen)
-    return done(f"Removed {counted(removed, 'marked answer')}.", url_for(".test_bench", question_id=question_id))
+    return done(
+        ngettext("Removed %(num)s marked answer.", "Removed %(num)s marked answers.", removed),
+        url_for(".test_bench", question_id=question_id),
+    )
 
 
 def _page(question: Question, **outcome: Any) -> str:

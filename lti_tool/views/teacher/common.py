@@ -3,11 +3,12 @@
 from flask import g, request, url_for
 from werkzeug.exceptions import RequestEntityTooLarge
 
-from lti_tool import courses
+from lti_tool import courses, i18n
 from lti_tool.authoring import quizzes
 from lti_tool.authoring.importers import MAX_BYTES
 from lti_tool.authoring.importers.items import number
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext
 from lti_tool.review import groups
 from lti_tool.review.scope import Scope, activities
 from lti_tool.tables.base import sanitize_text
@@ -57,7 +58,7 @@ def question_in(quiz: Quiz, question_id: int | None) -> Question:
     """With None, the first."""
     found = next((each for each in quiz.questions if question_id in (None, each.id)), None)
     if found is None:
-        raise Refused("This quiz has no such question.", 404)
+        raise Refused(gettext("This quiz has no such question."), 404)
     return found
 
 
@@ -87,7 +88,7 @@ def form_score(question: Question) -> float | None:
     if not (typed := request.form.get("marks", "").strip()):
         return None
     if (marks := number(typed)) is None:
-        raise Refused(f"Give a mark from 0 to {question.marks:g}.")
+        raise Refused(gettext("Give a mark from 0 to %(marks)s.", marks=i18n.number(question.marks)))
     return marks / question.marks
 
 
@@ -97,7 +98,7 @@ def upload() -> tuple[str, bytes]:
     try:
         file = request.files.get("file")
     except RequestEntityTooLarge:
-        raise Refused(f"That file is over {MAX_BYTES // 10**6} MB. Split it up.", 413) from None
+        raise Refused(gettext("That file is over %(limit)s MB. Split it up.", limit=MAX_BYTES // 10**6), 413) from None
     if not file or not file.filename:
-        raise Refused("Choose a file first.")
+        raise Refused(gettext("Choose a file first."))
     return sanitize_text(file.filename), file.read()

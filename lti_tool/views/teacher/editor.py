@@ -13,6 +13,7 @@ from lti_tool.authoring.quizzes import QuizDraft
 from lti_tool.database import lock
 from lti_tool.errors import Refused
 from lti_tool.grading import rpc
+from lti_tool.i18n import gettext
 from lti_tool.jobs import background
 from lti_tool.tables.quizzes import Question, Quiz
 from lti_tool.views import receipts
@@ -67,7 +68,7 @@ def _page(quiz: Quiz | None, copying: bool = False) -> str:
         removed = list(map(_entry, quizzes.removed_questions(db, quiz)))
     added = list(map(_with_glossary_note, _added()))
     if len(data["questions"]) + len(added) > quizzes.MAX_QUESTIONS:
-        raise Refused(f"A quiz holds up to {quizzes.MAX_QUESTIONS} questions. Tick fewer.")
+        raise Refused(gettext("A quiz holds up to %(limit)s questions. Tick fewer.", limit=quizzes.MAX_QUESTIONS))
     data |= {"questions": data["questions"] + added, "editor_id": secrets.token_hex(16)}
     return render_template(
         "teacher/editor.html",
@@ -88,7 +89,7 @@ def _entry(question: Question) -> dict[str, Any]:
 def _added() -> list[dict[str, Any]]:
     drafts = library.drafts(db, launch.course_id, ids("draft"))
     if any(each.unread and each.mark_scheme for each in drafts):
-        raise Refused("Keymark is still reading these drafts' key points. Try again in a moment.", 409)
+        raise Refused(gettext("Keymark is still reading these drafts' key points. Try again in a moment."), 409)
     return [
         {"draft_id": each.id, "marks": each.marks, "rubric": each.rubric, "notes": each.notes} for each in drafts
     ] + [
@@ -100,16 +101,23 @@ def _added() -> list[dict[str, Any]]:
 def _with_glossary_note(added: dict[str, Any]) -> dict[str, Any]:
     own = glossaries.of_course(db, launch.course_id)
     new = glossaries.merged(own, added["rubric"].get("glossary", []))[len(own) :]
-    notes = [f"Saving adds “{glossaries.as_text([entry])}” to the course's glossary." for entry in new]
+    notes = [
+        gettext("Saving adds “%(entry)s” to the course's glossary.", entry=glossaries.as_text([entry])) for entry in new
+    ]
     return added | {"notes": [*added.get("notes", ()), *notes]}
 
 
 def _save(quiz: Quiz | None, draft: QuizDraft) -> ResponseReturnValue:
     for number, question in enumerate(draft.questions, 1):
         if not question.rubric.question.strip():
-            raise Refused(f"Question {number} needs its text.")
+            raise Refused(gettext("Question %(number)s needs its text.", number=number))
         if images.undescribed(question.rubric.model_dump()):
-            raise Refused(f"Question {number} has a picture with no description, for students who cannot see it.")
+            raise Refused(
+                gettext(
+                    "Question %(number)s has a picture with no description, for students who cannot see it.",
+                    number=number,
+                )
+            )
     library.questions_of(db, launch, [each.source_id for each in draft.questions if each.source_id])
     if quiz := quiz or quizzes.saved_by(db, launch.course_id, draft.editor_id):
         quizzes.update(db, quiz, draft)
@@ -119,7 +127,7 @@ def _save(quiz: Quiz | None, draft: QuizDraft) -> ResponseReturnValue:
             launch.link.quiz_id, launch.link.title = quiz.id, launch.link.title or quiz.title
     library.discard_drafts(db, launch.course_id, [each.draft_id for each in draft.questions if each.draft_id])
     if launch.deep_linking:
-        return receipts.done("Saved.", url_for("deep_linking.confirm", quiz_id=quiz.id))
+        return receipts.done(gettext("Saved."), url_for("deep_linking.confirm", quiz_id=quiz.id))
     return receipts.done("", url_for(".home", saved=1))  # That page says so itself, above the warnings.
 
 

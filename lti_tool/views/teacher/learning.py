@@ -9,10 +9,10 @@ from lti_tool.attempts.submissions import as_typed, comment_text
 from lti_tool.authoring import quizzes
 from lti_tool.errors import Refused
 from lti_tool.grading import examples
+from lti_tool.i18n import gettext, ngettext
 from lti_tool.jobs import background
 from lti_tool.review import lowering, mends
 from lti_tool.views.access import audit, db
-from lti_tool.views.formats import counted
 from lti_tool.views.receipts import done
 from lti_tool.views.teacher.common import blueprint, ids, name_of, question_in, this_quiz, this_scope
 
@@ -53,7 +53,7 @@ def lessons(question_id: int) -> str:
 @blueprint.post("/learning/<int:question_id>/withdraw")
 def withdraw(question_id: int) -> ResponseReturnValue:
     examples.remove(db, question_in(this_quiz(), question_id), ids("example"))
-    message = "Withdrawn. The mark that you gave stays, and Keymark no longer learns from it."
+    message = gettext("Withdrawn. The mark that you gave stays, and Keymark no longer learns from it.")
     return done(message, url_for(".lessons", question_id=question_id))
 
 
@@ -61,12 +61,16 @@ def withdraw(question_id: int) -> ResponseReturnValue:
 def decide_lower(question_id: int) -> ResponseReturnValue:
     question, lower = question_in(this_quiz(), question_id), request.form.get("action") == "lower"
     if not (seen := {each: request.form.get(f"seen_{each}", "") for each in ids("work")}):
-        raise Refused("Tick at least one answer.")
+        raise Refused(gettext("Tick at least one answer."))
     for progress in lowering.decide(db, this_scope().of_question(question), seen, lower):
         mark = f"{(progress.score or 0) * question.marks:g} of {question.marks:g}"
         detail = f"{name_of(question)}: {'lowered to' if lower else 'kept at'} {mark}"
         audit("Regrade" if lower else "Release", detail, progress.person_id)
-    message = f"{'Lowered' if lower else 'Kept'} {counted(len(seen), 'mark')}."
+    message = (
+        ngettext("Lowered %(num)s mark.", "Lowered %(num)s marks.", len(seen))
+        if lower
+        else ngettext("Kept %(num)s mark.", "Kept %(num)s marks.", len(seen))
+    )
     return done(message, url_for(".lessons", question_id=question_id))
 
 
@@ -74,10 +78,10 @@ def decide_lower(question_id: int) -> ResponseReturnValue:
 def decide_mend(question_id: int) -> ResponseReturnValue:
     question, form = question_in(this_quiz(), question_id), request.form
     if form.get("kind") not in get_args(mends.Kind):
-        raise Refused("Choose one of the mends that the page offers.")
+        raise Refused(gettext("Choose one of the mends that the page offers."))
     if form.get("action") == "dismiss":
         mends.dismiss(db, question, as_typed(form.get("key", ""))[:64])
-        return done("That will not be suggested again.", url_for(".lessons", question_id=question_id))
+        return done(gettext("That will not be suggested again."), url_for(".lessons", question_id=question_id))
     point, text = as_typed(form.get("point", "")), as_typed(form.get("text", "")).strip()
     mend = mends.Mend(cast(mends.Kind, form["kind"]), point, text, comment_text(form.get("feedback", "")))
     mends.preview(db, question, mend)

@@ -7,9 +7,9 @@ from flask.typing import ResponseReturnValue
 
 from lti_tool.authoring import importers, library, quizzes
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext, ngettext
 from lti_tool.views import receipts
 from lti_tool.views.access import db, launch
-from lti_tool.views.formats import counted
 from lti_tool.views.teacher.common import blueprint, editor_url, ids, upload
 
 
@@ -36,18 +36,24 @@ def import_bank() -> ResponseReturnValue:
     name, content = upload()
     bank = importers.read_bank(name, content)
     added = library.add_drafts(db, launch.course, name, bank)
-    message = f"Imported {counted(added, 'draft')}."
+    message = ngettext("Imported %(num)s draft.", "Imported %(num)s drafts.", added)
     if repeats := len(bank.items) - added:
-        message += f" {counted(repeats, 'question was', 'questions were')} already among the drafts."
+        message += " " + ngettext(
+            "%(num)s question was already among the drafts.",
+            "%(num)s questions were already among the drafts.",
+            repeats,
+        )
     return receipts.done(message, _library_url(), json.dumps(bank.skipped))
 
 
 @blueprint.post("/library/discard")
 def discard_drafts() -> ResponseReturnValue:
     if not ids("draft"):
-        raise Refused("Tick the drafts to discard.")
+        raise Refused(gettext("Tick the drafts to discard."))
     library.discard_drafts(db, launch.course_id, ids("draft"))
-    return receipts.done(f"Discarded {counted(len(ids('draft')), 'draft')}.", _library_url())
+    return receipts.done(
+        ngettext("Discarded %(num)s draft.", "Discarded %(num)s drafts.", len(ids("draft"))), _library_url()
+    )
 
 
 def _library_url() -> str:

@@ -9,6 +9,7 @@ from flask import g, request, url_for
 from flask.typing import ResponseReturnValue
 
 from lti_tool.attempts.standing import Reason
+from lti_tool.i18n import N_
 from lti_tool.review import groups, queue
 from lti_tool.review.scope import Activity
 from lti_tool.views.access import ALL_QUIZZES, can_choose, db, link
@@ -34,23 +35,23 @@ class Page:
 
 
 TABS = {
-    "Results": [
-        Page("Students", "teacher.home", "class", ("teacher.student",)),
-        Page("Class", "teacher.class_report", "class"),
+    N_("Results"): [
+        Page(N_("Students"), "teacher.home", "class", ("teacher.student",)),
+        Page(N_("Class"), "teacher.class_report", "class"),
     ],
-    "Review": [
-        Page("Queue", "teacher.next_group", "class", ("teacher.answers",)),
-        Page("Learning", "teacher.learning", "class", ("teacher.lessons",)),
+    N_("Review"): [
+        Page(N_("Queue"), "teacher.next_group", "class", ("teacher.answers",)),
+        Page(N_("Learning"), "teacher.learning", "class", ("teacher.lessons",)),
     ],
-    "Questions": [
-        Page("Edit", "teacher.edit", "quiz", ("teacher.browse",)),
-        Page("Preview", "student.quiz", "quiz", ("student",)),
-        Page("Test", "teacher.test_bench", "quiz", ("teacher.upload_answers",)),
-        Page("Regrade", "teacher.regrade", "quiz"),
-        Page("Bank", "teacher.question_bank", "course"),
-        Page("Glossary", "teacher.show_glossary", "course"),
+    N_("Questions"): [
+        Page(N_("Edit"), "teacher.edit", "quiz", ("teacher.browse",)),
+        Page(N_("Preview"), "student.quiz", "quiz", ("student",)),
+        Page(N_("Test"), "teacher.test_bench", "quiz", ("teacher.upload_answers",)),
+        Page(N_("Regrade"), "teacher.regrade", "quiz"),
+        Page(N_("Bank"), "teacher.question_bank", "course"),
+        Page(N_("Glossary"), "teacher.show_glossary", "course"),
     ],
-    "Gradebook": [Page("Deliveries", "gradebook.deliveries", "course", ("gradebook",))],
+    N_("Gradebook"): [Page(N_("Deliveries"), "gradebook.deliveries", "course", ("gradebook",))],
 }
 """A tab with one page shows no list of them."""
 _PAGES = [page for pages in TABS.values() for page in pages]

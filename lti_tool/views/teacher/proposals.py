@@ -14,8 +14,10 @@ from lti_tool.authoring.quizzes import QuestionDraft, Rules
 from lti_tool.errors import Refused
 from lti_tool.grading import readings
 from lti_tool.grading.marking import columns_for
+from lti_tool.i18n import gettext
 from lti_tool.tables.base import now, sanitize_text
 from lti_tool.tables.quizzes import Attempt, Question, QuestionVersion, Quiz
+from lti_tool.views import locales
 from lti_tool.views.access import close_db, db, launch
 from lti_tool.views.markup import formatted
 from lti_tool.views.teacher.common import blueprint
@@ -48,7 +50,7 @@ def preview_text() -> dict[str, str]:
 def propose() -> dict[str, Any]:
     """`terms` shows the first rubric's key terms, and `language` names the one that the text seems to be in.
 
-    Bare model answers also get a `reading`, and `html` that shows it.
+    `attributes` are for its text boxes. Bare model answers also get a `reading`, and `html` that shows it.
     """
     asked = json_body(Proposal)
     close_db()
@@ -58,6 +60,7 @@ def propose() -> dict[str, Any]:
     terms = _with_key_terms(question)
     pieces = get_template_attribute("_feedback.html", "pieces")
     reply: dict[str, Any] = {"terms": [str(pieces(point)) for point in terms[0]]}
+    reply["attributes"] = locales.text_attributes(grader.language_of(question))
     reply["language"] = grader.language_name(grader.language_of(question.model_copy(update={"language": None})))
     if question.key_points:
         return reply
@@ -65,7 +68,7 @@ def propose() -> dict[str, Any]:
     for rubric, reference, points in zip(question.derived, question.references, terms, strict=True):
         listed = parts.of(rubric, reference.text)
         shown.append((rubric, listed, _marked(reference.text, listed), points))
-    html = render_template("teacher/_reading.html", readings=shown)
+    html = render_template("teacher/_reading.html", question=question, readings=shown)
     return reply | {"reading": question.model_dump(mode="json"), "html": html}
 
 
@@ -83,7 +86,7 @@ def _marked(model_answer: str, listed: Iterable[grader.Part]) -> list[feedback.P
 def _corrected(question: grader.Question, correction: Correction) -> grader.Question:
     derived, place = list(question.derived), correction.reference
     if place >= len(derived):
-        raise Refused("The question has no such model answer.")
+        raise Refused(gettext("The question has no such model answer."))
     derived[place] = parts.recast(derived[place], question.references[place].text, correction.part, correction.role)
     return question.model_copy(update={"derived": derived})
 

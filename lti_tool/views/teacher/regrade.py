@@ -6,6 +6,7 @@ from sqlalchemy import select
 
 from lti_tool.errors import Refused
 from lti_tool.grading import regrades
+from lti_tool.i18n import gettext
 from lti_tool.tables.teaching import BackgroundJob
 from lti_tool.views.access import audit, db
 from lti_tool.views.receipts import ALREADY, done
@@ -42,16 +43,16 @@ def decide_regrade(question_id: int) -> ResponseReturnValue:
         return done("", page)
     if action != "apply":
         regrades.discard(db, question, seen)
-        return done("The preview is discarded, and no mark was changed.", page)
+        return done(gettext("The preview is discarded, and no mark was changed."), page)
     if not regrades.apply(db, question, seen):
-        return done(f"Regrade confirmed. {ALREADY}", page)
+        return done(gettext("Regrade confirmed. %(already)s", already=gettext(ALREADY)), page)
     audit("Regrade", f"{name_of(question)}, with version {len(question.versions)}")
-    return done("Regrade confirmed.", page)
+    return done(gettext("Regrade confirmed."), page)
 
 
 @blueprint.get("/jobs/<int:job_id>")
 def job_progress(job_id: int) -> dict[str, object]:
     job = db.scalar(select(BackgroundJob).filter_by(id=job_id, quiz_id=this_quiz().id))
     if job is None:
-        raise Refused("That work has been cancelled.", 404)
+        raise Refused(gettext("That work has been cancelled."), 404)
     return {"running": job.state == "running", "done": job.done, "total": max(job.total, job.done)}

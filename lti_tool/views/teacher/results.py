@@ -13,13 +13,14 @@ from lti_tool.attempts.standing import Reason, standings
 from lti_tool.authoring import quizzes
 from lti_tool.errors import Refused
 from lti_tool.grading import recounts, regrades
+from lti_tool.i18n import gettext, ngettext
 from lti_tool.jobs import background
 from lti_tool.review import comments, insights, overrides, queue, results
 from lti_tool.review.scope import Scope
 from lti_tool.tables.courses import Membership, Person
 from lti_tool.tables.quizzes import Progress, Question, Quiz
 from lti_tool.views.access import audit, db, launch, link
-from lti_tool.views.formats import counted, csv_download
+from lti_tool.views.formats import csv_download
 from lti_tool.views.receipts import done
 from lti_tool.views.teacher.common import (
     blueprint,
@@ -88,17 +89,17 @@ def _download(name: str, table: Callable[[Session, Scope], Iterator[Sequence[obj
 def release() -> ResponseReturnValue:
     quizzes.release(db, this_quiz())
     audit("Release", "Closed the quiz and released its feedback")
-    return done("The quiz is closed, and students can see its model answers.", url_for(".home"))
+    return done(gettext("The quiz is closed, and students can see its model answers."), url_for(".home"))
 
 
 @blueprint.post("/release/scores")
 def release_scores() -> ResponseReturnValue:
     quiz = this_quiz()
     if quiz.mode != "assessed":
-        raise Refused("Only an Assessed quiz holds scores back.", 409)
+        raise Refused(gettext("Only an Assessed quiz holds scores back."), 409)
     recounts.start(db, quiz, "release")
     audit("Release", "Let the held automatic scores stand")
-    return done("The held automatic scores now stand.", url_for(".home"))
+    return done(gettext("The held automatic scores now stand."), url_for(".home"))
 
 
 @blueprint.get("/students/<int:person_id>")
@@ -152,7 +153,8 @@ def override(person_id: int, question_id: int) -> ResponseReturnValue:
     given = "removed" if score is None else f"{score * question.marks:g} of {question.marks:g}"
     audit("Override", f"{name_of(question)}: {given}", person_id=person.id)
     return done(
-        "Saved." if score is not None else "Saved. You have no mark on this question.", student_url(person.id, question)
+        gettext("Saved.") if score is not None else gettext("Saved. You have no mark on this question."),
+        student_url(person.id, question),
     )
 
 
@@ -166,7 +168,12 @@ def give_tries(person_id: int) -> ResponseReturnValue:
     person, (questions, which), count = _member(person_id), _chosen(), next(iter(ids("tries")), 0)
     submissions.give_tries(db, link(), person.id, questions, count)
     audit("Extension", f"{which}: tries increased by {count}", person_id=person.id)
-    return done(f"Saved. {which} has {counted(count, 'more try', 'more tries')}.", student_url(person.id))
+    return done(
+        ngettext(
+            "Saved. %(which)s has %(num)s more try.", "Saved. %(which)s has %(num)s more tries.", count, which=which
+        ),
+        student_url(person.id),
+    )
 
 
 @blueprint.post("/students/<int:person_id>/time")
@@ -175,10 +182,10 @@ def give_time(person_id: int) -> ResponseReturnValue:
     try:
         until = _TIME.validate_python(typed) if typed else None
     except ValidationError:
-        raise Refused("Give a date and a time.") from None
+        raise Refused(gettext("Give a date and a time.")) from None
     availability.extend(db, link(), person.id, until)
     audit("Extension", f"Until {until.isoformat(timespec='minutes')}" if until else "Removed", person_id=person.id)
-    return done("Saved." if until else "Saved. They have no extra time.", student_url(person.id))
+    return done(gettext("Saved.") if until else gettext("Saved. They have no extra time."), student_url(person.id))
 
 
 @blueprint.post("/students/<int:person_id>/reset")
@@ -186,9 +193,9 @@ def reset(person_id: int) -> ResponseReturnValue:
     person, (questions, which) = _member(person_id), _chosen()
     submissions.reset(db, link(), person.id, questions)
     if person.id == launch.person_id:
-        return done("The preview has started afresh.", url_for("student.quiz"))
+        return done(gettext("The preview has started afresh."), url_for("student.quiz"))
     audit("Reset", which, person_id=person.id)
-    return done(f"Saved. {which} is reset.", student_url(person.id))
+    return done(gettext("Saved. %(which)s is reset.", which=which), student_url(person.id))
 
 
 def _chosen() -> tuple[list[Question], str]:
@@ -202,5 +209,5 @@ def _chosen() -> tuple[list[Question], str]:
 def _member(person_id: int) -> Person:
     membership = db.scalar(select(Membership).filter_by(course_id=launch.course_id, person_id=person_id))
     if membership is None:
-        raise Refused("This course has no such student.", 404)
+        raise Refused(gettext("This course has no such student."), 404)
     return membership.person

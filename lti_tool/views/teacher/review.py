@@ -12,11 +12,12 @@ import grader
 from lti_tool.attempts import ledger
 from lti_tool.attempts.standing import Standing
 from lti_tool.errors import Refused
+from lti_tool.i18n import gettext, ngettext
 from lti_tool.review import comments, queue
 from lti_tool.tables.courses import Person
 from lti_tool.tables.quizzes import Attempt
 from lti_tool.views.access import audit, close_db, db, launch
-from lti_tool.views.formats import counted, number
+from lti_tool.views.formats import number
 from lti_tool.views.receipts import done
 from lti_tool.views.teacher.common import blueprint, form_score, ids, name_of, student_url, this_scope
 from lti_tool.views.teacher.editor import consult
@@ -47,7 +48,7 @@ def settle() -> ResponseReturnValue:
         return redirect(url_for(".next_group"), 303)
     chosen, question = ids("answer"), shown[0].progress.question
     if not (ticked := [attempt for attempt in shown if attempt.id in chosen]):
-        raise Refused("Tick at least one answer.")
+        raise Refused(gettext("Tick at least one answer."))
     stamps = {stamp for stamp in form.get("seen_answers", "").split() if stamp.partition(":")[0] in map(str, chosen)}
     decision = queue.ReviewDecision(_statuses(shown[0]), form_score(question), form.get("comment", ""), "teach" in form)
     queue.settle(db, ticked, queue.GroupStamps(form.get("seen_question"), stamps), decision, launch.person_id)
@@ -56,11 +57,14 @@ def settle() -> ResponseReturnValue:
         whose = attempt.progress.person_id, attempt.progress.link_id
         audit("Override", f"{name_of(question)}, try {attempt.number}: {given}", *whose)
     if back == "student":
-        return done("Saved.", student_url(ticked[0].progress.person_id, question))
-    message = f"Saved {counted(len(ticked), 'answer')}."
+        return done(gettext("Saved."), student_url(ticked[0].progress.person_id, question))
+    message = ngettext("Saved %(num)s answer.", "Saved %(num)s answers.", len(ticked))
     if ended := sum(_standing(attempt).cut_short for attempt in ticked):
-        who = counted(ended, "student has", "students have")
-        message += f" {who} seen the model answer, and can answer again only if you give them more tries."
+        message += " " + ngettext(
+            "%(num)s student has seen the model answer, and can answer again only if you give them more tries.",
+            "%(num)s students have seen the model answer, and can answer again only if you give them more tries.",
+            ended,
+        )
     saved = ",".join(str(attempt.id) for attempt in ticked)
     taught = question.id if queue.taught_by(db, ticked) else None
     return done(message, url_for(".next_group", saved=saved, taught=taught))
@@ -119,7 +123,9 @@ def alignment(attempt_id: int) -> str:
         rubric = rubric.model_copy(update={"key_points": judged.key_points, "groups": judged.groups})
     close_db()
     maps = [grader.Alignment(**each) for each in consult("align", rubric, text).value]
-    return render_template("teacher/_alignment.html", maps=[(each, _strongest(each)) for each in maps])
+    return render_template(
+        "teacher/_alignment.html", question=attempt.version.spec, maps=[(each, _strongest(each)) for each in maps]
+    )
 
 
 def _strongest(alignment: grader.Alignment) -> list[int]:
