@@ -42,5 +42,5 @@ def counts(db: Session, tutor: Membership) -> GroupCounts:
 
 
 def _shares_one_with(tutor: Membership) -> ColumnElement[bool]:
-    shared = GroupMembership.membership_id == Membership.id, GroupMembership.lms_id.in_(courses.groups_of(tutor))
-    return select(GroupMembership.id).where(*shared).exists()
+    peers = select(GroupMembership.membership_id).join(Membership).where(Membership.course_id == tutor.course_id)
+    return Membership.id.in_(peers.where(GroupMembership.lms_id.in_(courses.groups_of(tutor))).correlate(None))

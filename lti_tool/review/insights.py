@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from statistics import fmean
 
-from sqlalchemy import ColumnElement, Text, cast, func, select
-from sqlalchemy.orm import InstrumentedAttribute, Session
+from sqlalchemy import Select, Text, cast, func, select
+from sqlalchemy.orm import Session
 
 from lti_tool.attempts import ledger
 from lti_tool.authoring import quizzes
@@ -39,6 +39,17 @@ class PointStats:
         return self.last["m"] + self.last["x"], self.last["p"], self.first["m"] + self.first["x"]
 
 
+@dataclass
+class Gain:
+    """Both counts take a student once for each question."""
+
+    answered: int = 0
+    retried: int = 0
+    first_sum: float = 0
+    """Of the scores of those who tried more than once, as `last_sum` is."""
+    last_sum: float = 0
+
+
 @dataclass(frozen=True)
 class Scores:
     """Shares of the marks, from 0 to 1. An answer that waits is not a zero: it leaves its quiz out for that student."""
@@ -49,22 +60,12 @@ class Scores:
     """By link id."""
     waiting: int
     """Students with an answer that is held, or is still being marked."""
+    gains: dict[int, Gain]
+    """By `Part.key`."""
 
     @property
     def mean(self) -> float | None:
         return fmean(self.of_students) if self.of_students else None
-
-
-@dataclass(frozen=True)
-class Gain:
-    """Means, from 0 to 1."""
-
-    answered: int
-    retried: int
-    """Both count a student once for each question."""
-    first: float | None
-    """Of those who tried more than once, as `last` is."""
-    last: float | None
 
 
 @dataclass
@@ -122,33 +123,37 @@ def _point_texts(versions: Sequence[QuestionVersion]) -> dict[str, list[str]]:
     return {ledger.points_key(texts): texts for texts in rubrics}
 
 
-def gains(db: Session, scope: Scope) -> dict[int, Gain]:
-    """By `Part.key`."""
-    retried = (Progress.answers > 1) & Progress.first_score.is_not(None)
-
-    def of_retries(column: InstrumentedAttribute) -> ColumnElement:
-        return func.avg(column).filter(retried)
-
-    figures = func.count().filter(Progress.answers > 0), func.count().filter(retried)
-    query = select(scope.part_key, *figures, of_retries(Progress.first_score), of_retries(Progress.last_score))
-    rows = db.execute(query.where(*scope.work).group_by(scope.part_key))
-    return defaultdict(lambda: Gain(0, 0, None, None), {row[0]: Gain(*row[1:]) for row in rows})
-
-
 def scores(db: Session, scope: Scope) -> Scores:
-    possible = {part.key: part.marks for part in replace(scope, whole_course=True).parts(db)}
-    unscored = func.count().filter(Progress.waiting & Progress.score.is_(None))
-    whose = Progress.link_id, Progress.person_id
-    query = select(*whose, func.sum(Progress.score * Question.marks), unscored).join(Progress.question)
-    by_student, by_quiz, waiting = defaultdict(list), defaultdict(list), set()
-    for link_id, person_id, earned, waits in db.execute(query.where(*scope.work).group_by(*whose)):
+    """In one pass, since a course has tens of thousands of rows."""
+    retried = (Progress.answers > 1) & Progress.first_score.is_not(None)
+    query: Select = select(
+        *(Progress.link_id, Progress.person_id, scope.part_key.label("part")),
+        func.sum(Progress.score * Question.marks),
+        func.count().filter(Progress.waiting & Progress.score.is_(None)),
+        *(func.count().filter(each) for each in (Progress.answers > 0, retried)),
+        *(func.sum(each).filter(retried) for each in (Progress.first_score, Progress.last_score)),
+    ).join(Progress.question)
+    query = query.where(*scope.work).group_by(
+        Progress.link_id, Progress.person_id, *([] if scope.whole_course else [scope.part_key])
+    )
+    earned, waiting, gains = defaultdict[tuple[int, int], float](float), set(), defaultdict[int, Gain](Gain)
+    for link_id, person_id, part, marks, waits, answered, retries, first, last in db.execute(query):
+        if marks is not None:
+            earned[link_id, person_id] += marks
         if waits:
-            waiting.add(person_id)
-        elif earned is not None:
-            by_student[person_id].append((earned, possible[link_id]))
-            by_quiz[link_id].append(earned / possible[link_id])
-    shares = [sum(earned for earned, _ in each) / sum(out_of for _, out_of in each) for each in by_student.values()]
-    return Scores(shares, {link_id: fmean(each) for link_id, each in by_quiz.items()}, len(waiting))
+            waiting.add((link_id, person_id))
+        gain = gains[part]
+        gain.answered, gain.retried = gain.answered + answered, gain.retried + retries
+        gain.first_sum, gain.last_sum = gain.first_sum + (first or 0), gain.last_sum + (last or 0)
+    possible = {part.key: part.marks for part in replace(scope, whole_course=True).parts(db)}
+    by_student, by_quiz = defaultdict(list), defaultdict(list)
+    for (link_id, person_id), marks in earned.items():
+        if (link_id, person_id) not in waiting:
+            by_student[person_id].append((marks, possible[link_id]))
+            by_quiz[link_id].append(marks / possible[link_id])
+    shares = [sum(marks for marks, _ in each) / sum(out_of for _, out_of in each) for each in by_student.values()]
+    means = {link_id: fmean(each) for link_id, each in by_quiz.items()}
+    return Scores(shares, means, len({person_id for _, person_id in waiting}), gains)
 
 
 def histogram(shares: Iterable[float]) -> list[int]:

@@ -42,12 +42,14 @@ class Line:
 def students(db: Session, scope: Scope, show: str = "", search: str = "") -> Select:
     """`show` may be "unanswered" (no question) or "unfinished" (not every one). Those who left are not chased."""
     query = select(Person).where(Person.id.in_(scope.students), matches(search, *person_columns()))
-    if show in ("unanswered", "unfinished"):
-        answered = select(Progress.id).where(Progress.person_id == Person.id, *scope.work, Progress.answers > 0)
-        enough = 1 if show == "unanswered" else len(scope.questions(db))
-        query = query.where(
-            ~answered.offset(enough - 1).exists(), Person.id.in_(scope.students.where(Membership.active))
-        )
+    enrolled = query.where(Person.id.in_(scope.students.where(Membership.active)))
+    answered = select(Progress.person_id).where(*scope.work, Progress.answers > 0)
+    if show == "unanswered":
+        # With NOT EXISTS, PostgreSQL reads all the course's work where one row for each student will do.
+        return enrolled.where(answered.where(Progress.person_id == Person.id).limit(1).scalar_subquery().is_(None))
+    if show == "unfinished":
+        finished = answered.group_by(Progress.person_id).having(func.count() >= len(scope.questions(db)))
+        return enrolled.where(Person.id.not_in(finished))
     return query
 
 

@@ -24,6 +24,5 @@ def class_report(question_id: int | None = None) -> str:
         scores=scores,
         histogram=insights.histogram(scores.of_students),
         points=insights.key_points(db, scope),
-        gains=insights.gains(db, scope),
         wrong=insights.wrong_answers(db, scope) if question else None,
     )
