@@ -57,7 +57,7 @@ def locked_one(db: Session, link: Link, person_id: int, question: Question) -> P
 
 @cache
 def _locking_one(dialect: str) -> Executable:
-    key = {f"{name}_id": bindparam(name) for name in ("link", "person", "question")}
+    key: dict[str, Any] = {f"{name}_id": bindparam(name) for name in ("link", "person", "question")}
     making = upsert(dialect, Progress).values(key)
     locking = making.on_conflict_do_update(index_elements=list(key), set_={"revision": Progress.revision})
     return locking.returning(Progress).execution_options(populate_existing=True, dml_strategy="orm")
