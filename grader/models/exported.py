@@ -22,6 +22,8 @@ from grader.models.quantized import Quantized, QuantizedVectors
 
 _INPUTS = {"embedded": {1: "tokens"}, "positions": {1: "keys"}, "blocks": {1: "keys"}, "kv_cache": {4: "prefix"}}
 _OUTPUTS = {"states": {1: "tokens"}, "keys_and_values": {4: "kept"}, "halfway": {1: "tokens"}}
+_LONG = 384
+"""Tokens. The memory that a longer pass takes is handed back after it."""
 _MISSING_OR_DAMAGED = (
     ort_errors.NoSuchFile,
     ort_errors.InvalidProtobuf,
@@ -43,7 +45,10 @@ class ExportedEncoder(nn.Module):
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
         feed = {name: tensor.numpy() for name, tensor in zip(_INPUTS, inputs, strict=True)}
-        return tuple(map(torch.from_numpy, self._session.run(None, feed)))
+        options = onnxruntime.RunOptions()
+        if inputs[0].shape[1] > _LONG:
+            options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
+        return tuple(map(torch.from_numpy, self._session.run(None, feed, options)))
 
     def states(
         self, items: Sequence[Item], batch: Batch, embedded: Tensor, prefixes: Sequence[QuantizedVectors]

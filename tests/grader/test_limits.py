@@ -17,7 +17,7 @@ import grader
 WORDS = """water molecules lattice density crystal bonds energy surface volume liquid solid pressure heat float mass
 structure open spaces expand freeze temperature lighter hydrogen oxygen rigid apart displace weight force""".split()  # noqa: SIM905
 ICE = {"question": "Why does ice float?", "key_points": ["It is less dense.", "It has an open lattice."]}
-GIGABYTE = 2**30
+GIGABYTE = 10**9
 
 
 def prose(seed, length):
