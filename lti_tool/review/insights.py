@@ -22,6 +22,8 @@ WRONG_GROUPS_SHOWN = 8
 @dataclass
 class PointStats:
     question: Question
+    version: QuestionVersion
+    """The current one, which `question.current` would load all the others to find."""
     text: str
     students: int
     """With a judged answer to its question, whether or not it was judged on this point."""
@@ -106,7 +108,7 @@ def _point_stats(question: Question, current: QuestionVersion, rows: Sequence[Se
         tries["last", last] += count
         judged += count if first or last else 0
     texts = _point_texts([current])
-    stats = {text: PointStats(question, text, judged) for points in texts.values() for text in points}
+    stats = {text: PointStats(question, current, text, judged) for points in texts.values() for text in points}
     if any(verdicts.partition(":")[0] not in texts for _, verdicts in tries if verdicts):
         texts = _point_texts(question.versions)
     for (which, verdicts), count in tries.items():

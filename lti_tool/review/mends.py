@@ -126,7 +126,8 @@ def _answers(db: Session, scope: Scope, question: Question) -> list[_Answer]:
     """Those that staff marked, and each student's latest."""
     by_staff = Attempt.staff_score.is_not(None) | Progress.override.is_not(None)
     query = select(Progress.person_id, Attempt.text, Attempt.result).join(Attempt)
-    query = query.where(*scope.work, Attempt.state == "marked", by_staff | (Attempt.number == Progress.answers))
+    marked = Attempt.score.is_not(None)  # By `state`, SQLite would use its index and read every course's answers.
+    query = query.where(*scope.work, marked, by_staff | (Attempt.number == Progress.answers))
     examples = {grader.plain(each.text): each for each in question.examples}
     rows = db.execute(query.order_by(by_staff.desc(), Attempt.id).limit(ANSWERS_READ))
     return [_Answer(person, text, result, examples.get(grader.plain(text))) for person, text, result in rows if result]
