@@ -1,4 +1,4 @@
-"""The `keymark` command with a grader that starts at once and knows three answers, for short drills."""
+"""The `keymark` command with a grader that starts at once and knows three answers, and gives others nothing."""
 
 import time
 
@@ -30,7 +30,7 @@ class StandIn:
 
     def grade_many(self, pairs):
         time.sleep(0.1)  # Long enough to be killed in.
-        return [result_with(SCORES[text]) for _, text in pairs]
+        return [result_with(SCORES.get(text, 0)) for _, text in pairs]
 
 
 if __name__ == "__main__":
