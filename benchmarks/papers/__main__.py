@@ -12,8 +12,8 @@ from pathlib import Path
 import click
 from filelock import FileLock, Timeout
 
-from benchmarks.papers.report import write_report
-from benchmarks.papers.runs import RUNS, Bench, Run
+from benchmarks.papers import causes, causes_report, report, runs
+from benchmarks.papers.runs import Bench, Run
 
 SEEDS = 3
 QUICK_SECONDS = 300
@@ -21,7 +21,7 @@ QUICK_SECONDS = 300
 
 
 def result_file(work: Path, run: Run, seed: int) -> Path:
-    return work / f"{run.corpus} {run.row} {seed}.json".replace(" ", "_")
+    return work / f"{run.name(seed)}.json"
 
 
 def results(work: Path, run: Run) -> list[dict]:
@@ -39,9 +39,11 @@ def due(work: Path, run: Run, seed: int) -> bool:
 @click.argument("work", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--vectors", help="As for `keymark train`.")
 @click.option("--bert", help="The encoder of the two BERT rows.")
-def main(data: Path, work: Path, vectors: str | None, bert: str | None) -> None:
+@click.option("--causes", "why", is_flag=True, help="Run the experiments on why the figures differ, and no others.")
+def main(data: Path, work: Path, vectors: str | None, bert: str | None, why: bool) -> None:
+    planned, write_report = (causes.RUNS, causes_report.write_report) if why else (runs.RUNS, report.write_report)
     work.mkdir(parents=True, exist_ok=True)
-    bench, turns = Bench(data, work, vectors, bert), [(run, seed) for seed in range(SEEDS) for run in RUNS]
+    bench, turns = Bench(data, work, vectors, bert), [(run, seed) for seed in range(SEEDS) for run in planned]
     for run, seed in turns:
         path = result_file(work, run, seed)
         with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=0):
@@ -54,7 +56,7 @@ def main(data: Path, work: Path, vectors: str | None, bert: str | None) -> None:
     if any(due(work, *turn) for turn in turns):
         click.echo("Another copy is still at work; the last to finish writes the report.", err=True)
     else:
-        write_report(bench, {(run.corpus, run.row): results(work, run) for run in RUNS})
+        write_report(bench, {(run.corpus, run.row): results(work, run) for run in planned})
 
 
 if __name__ == "__main__":

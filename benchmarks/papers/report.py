@@ -17,6 +17,7 @@ Results = dict[tuple[str, str], list[dict]]
 DOCS = Path(__file__).parents[2] / "docs"
 MOHLER_SCALE = 5
 SEMEVAL = [(corpus, split) for corpus in ("beetle", "scientsbank") for split in SPLITS[corpus]]
+SEMEVAL_HEADER = ["Beetle UA", "Beetle UQ", "SciEntsBank UA", "SciEntsBank UQ", "SciEntsBank UD"]
 SEMEVAL_ROWS = {
     "constant": "Majority class",
     "word_overlap": "Word overlap",
@@ -28,21 +29,16 @@ SEMEVAL_ROWS = {
     "complex": "`complex`",
     "mtl-bert": "`mtl-bert`, model-labelled KI",
     "bert": "`bert`, no tagging",
-    "shipped": "**The shipped model**",
 }
 MOHLER_ROWS = {
-    ("constant", "test"): "The mean score",
-    ("word_overlap", "test"): "Word overlap",
-    ("word-sum", "test"): "`word-sum`",
-    ("elmo", "test"): "`elmo`, compact",
-    ("doc2vec", "test"): "`doc2vec`",
-    ("infersent", "test"): "`infersent`, compact",
-    ("skip-thought", "test"): "`skip-thought`, compact",
-    ("sentence-encoder", "test"): "`sentence-encoder`",
-    ("shipped", "test"): "**The shipped model**",
-    ("shipped", "expected"): "The shipped model, expected score",
-    ("adapted", "test"): "Adapted to the training part",
-    ("adapted", "expected"): "Adapted, expected score",
+    "constant": "The mean score",
+    "word_overlap": "Word overlap",
+    "word-sum": "`word-sum`",
+    "elmo": "`elmo`, compact",
+    "doc2vec": "`doc2vec`",
+    "infersent": "`infersent`, compact",
+    "skip-thought": "`skip-thought`, compact",
+    "sentence-encoder": "`sentence-encoder`",
 }
 
 
@@ -60,7 +56,7 @@ def cell(ours: list[float | None], theirs: float | None = None) -> str:
 def stood_in(bench: Bench, row: str) -> str:
     if "bert" in row:
         return Path(bench.bert).name if bench.bert else ""
-    if row in ("constant", "word_overlap", "shipped", "adapted", "doc2vec", "sentence-encoder"):
+    if row in ("constant", "word_overlap", "doc2vec", "sentence-encoder"):
         return ""
     return Path(bench.vectors).stem if bench.vectors else "the default vectors"
 
@@ -80,19 +76,17 @@ def semeval_rows(bench: Bench, results: Results, way: str) -> Iterator[list[str]
         yield [name, *cells, stood_in(bench, row)]
 
 
+def mohler_cells(bench: Bench, results: Results, corpus: str, row: str, theirs: tuple[float, ...] | None) -> list[str]:
+    truth = [answer.score for answer in bench.split(corpus, "test").answers]
+    runs = [agreement(truth, np.array(each["test"]) * MOHLER_SCALE) for each in results[corpus, row]]
+    columns = zip(("pearson_r", "rmse"), theirs or (None, None), strict=True)
+    return [cell([run[key] for run in runs], their) for key, their in columns]
+
+
 def mohler_rows(bench: Bench, results: Results) -> Iterator[list[str]]:
-    tests = {corpus: bench.split(corpus, "test") for corpus in ("mohler random", "mohler questions")}
-    for (row, scores), name in MOHLER_ROWS.items():
-        cells = []
-        for corpus, test in tests.items():
-            truth = [answer.score for answer in test.answers]
-            runs = [agreement(truth, np.array(each[scores]) * MOHLER_SCALE) for each in results.get((corpus, row), [])]
-            theirs = HASSAN[row] if row in HASSAN and corpus == "mohler random" else (None, None)
-            cells += [
-                cell([run[key] for run in runs], their)
-                for key, their in zip(("pearson_r", "rmse"), theirs, strict=True)
-            ]
-        yield [name, *cells, stood_in(bench, row)]
+    for row, name in MOHLER_ROWS.items():
+        cells = mohler_cells(bench, results, "mohler random", row, HASSAN.get(row))
+        yield [name, *cells, *mohler_cells(bench, results, "mohler questions", row, None), stood_in(bench, row)]
 
 
 def plot_terms(results: Results) -> None:
@@ -110,9 +104,9 @@ def plot_terms(results: Results) -> None:
 
 
 def plot_confusion(bench: Bench, results: Results) -> None:
-    rows = ("aca", "saca", "supplied KI", "shipped")
+    rows = ("aca", "saca", "supplied KI")
     names = ["correct", "partial", "contradictory", "irrelevant", "non-domain"]
-    figure = Figure(figsize=(11, 6.2), layout="constrained")
+    figure = Figure(figsize=(8.6, 6.2), layout="constrained")
     grid = figure.subplots(2, len(rows), sharex=True, sharey=True)
     for line, (corpus, split) in zip(grid, (SEMEVAL[1], SEMEVAL[4]), strict=True):
         for axes, row in zip(line, rows, strict=True):
@@ -125,14 +119,17 @@ def plot_confusion(bench: Bench, results: Results) -> None:
     figure.savefig(DOCS / "images/confusion.png", dpi=90, bbox_inches="tight")
 
 
-def write_report(bench: Bench, results: Results) -> None:
+def fill_page(tables: dict[str, str]) -> None:
     """Each table replaces what stands between its two comments in the page."""
-    header = ["Model", "Beetle UA", "Beetle UQ", "SciEntsBank UA", "SciEntsBank UQ", "SciEntsBank UD", "Stand-in"]
-    tables = {way: table(header, semeval_rows(bench, results, way)) for way in PANDEY}
-    header = ["Model", "Random split: r", "RMSE", "Unseen questions: r", "RMSE", "Stand-in"]
-    tables["mohler"] = table(header, mohler_rows(bench, results))
     page = (DOCS / "papers.md").read_text()
-    filled = re.sub(r"(?s)(<!-- (\w+) -->).*?<!-- end -->", lambda at: f"{at[1]}\n{tables[at[2]]}\n<!-- end -->", page)
-    (DOCS / "papers.md").write_text(filled)
+    for name, text in tables.items():
+        page = re.sub(f"(?s)(?<=<!-- {name} -->).*?(?=<!-- end -->)", f"\n{text}\n", page)
+    (DOCS / "papers.md").write_text(page)
+
+
+def write_report(bench: Bench, results: Results) -> None:
+    tables = {way: table(["Model", *SEMEVAL_HEADER, "Stand-in"], semeval_rows(bench, results, way)) for way in PANDEY}
+    header = ["Model", "Random split: r", "RMSE", "Unseen questions: r", "RMSE", "Stand-in"]
+    fill_page(tables | {"mohler": table(header, mohler_rows(bench, results))})
     plot_terms(results)
     plot_confusion(bench, results)

@@ -6,25 +6,16 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-import torch
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from benchmarks.splits import overlaps
-from grader import Grader, read_table
+from grader import read_table
 from grader.cli import grade_in_order
 from grader.datasets import Dataset, read_split
-from grader.inference.features import Lexicon
-from grader.models.base import base_tokenizer, base_weights
-from grader.models.folder import SHIPPED, load_model
-from grader.models.likelihood import Layout
-from grader.models.running import choose_device
-from grader.models.saca import EMBEDDINGS, SacaKi
 from grader.papers import NAMES
 from grader.papers.base import Settings
 from grader.papers.training import train_paper_model
-from grader.training.points import prepare
-from grader.training.recipe import ADAPTING, predict, train_model
 from grader.training.sources import as_corpus
 
 SPLITS = {
@@ -77,6 +68,9 @@ class Run:
     def scored(self) -> bool:
         return self.corpus.startswith("mohler")
 
+    def name(self, seed: int) -> str:
+        return f"{self.corpus} {self.row} {seed}".replace(" ", "_")
+
     def truth(self, data: Dataset) -> list:
         return [data.share(answer) if self.scored else answer.label for answer in data.answers]
 
@@ -118,55 +112,14 @@ def paper_model(bench: Bench, run: Run, seed: int) -> Predictions:
     return found if "terms" in run.settings else found | bench.on_tests(run, lambda data: run.marks(grader, data))
 
 
-def shipped(bench: Bench, run: Run, _seed: int) -> Predictions:
-    return _with_key_points(bench, run, SHIPPED)
-
-
-def adapted(bench: Bench, run: Run, _seed: int) -> Predictions:
-    start, folder = load_model(SHIPPED), bench.work / f"adapted to {run.corpus}".replace(" ", "-")
-    if not (folder / "model.json").exists():
-        corpus = as_corpus(run.corpus, bench.split(run.corpus, "train"))
-        train_model([corpus], folder, start.config.architecture, ADAPTING, start)
-    return _with_key_points(bench, run, folder)
-
-
-def _with_key_points(bench: Bench, run: Run, folder: Path) -> Predictions:
-    threads, grader = torch.get_num_threads(), Grader.load(folder)
-    found = bench.on_tests(run, lambda data: run.marks(grader, data))
-    torch.set_num_threads(threads)
-    if run.scored:
-        training, expected = bench.split(run.corpus, "train"), _expected_scores(folder, grader)
-        line = Ridge().fit(expected(training), run.truth(training))
-        found["expected"] = line.predict(expected(bench.split(run.corpus, "test"))).clip(0, 1).tolist()
-    return found
-
-
-def _expected_scores(folder: Path, grader: Grader) -> Callable[[Dataset], list[list[float]]]:
-    """The score with each key point counted by its expected credit, where students get all, half or nothing."""
-    stored = load_model(folder)
-    base = base_weights(stored.config.architecture)
-    network = SacaKi(stored.config.architecture, base).to(choose_device()).eval()
-    network.load_state_dict(stored.weights)
-    lexicon = Lexicon(base_tokenizer(stored.config.architecture), base[EMBEDDINGS])
-
-    def expected(data: Dataset) -> list[list[float]]:
-        rows = []
-        for each in predict(network, prepare(as_corpus("", data).with_rubrics(grader.read).samples, lexicon)):
-            verdicts = stored.config.calibration.scale(each.logits, each.rubrics).softmax(1)
-            rows.append(Layout([each.rubrics]).odds(verdicts).score.tolist())
-        return rows
-
-    return expected
-
-
 def _trained(corpus: str, row: str, model: str, **settings: Any) -> Run:
     return Run(corpus, row, paper_model, {"model": model, **settings}, seeded=model != "sentence-encoder")
 
 
 def _all_runs() -> list[Run]:
-    runs = [Run("mohler random", "adapted", adapted)]
+    runs = []
     for corpus in SPLITS:
-        runs += [Run(corpus, method.__name__, method) for method in (constant, word_overlap, shipped)]
+        runs += [Run(corpus, method.__name__, method) for method in (constant, word_overlap)]
         if corpus.startswith("mohler"):
             names = ("word-sum", "elmo", "doc2vec", "infersent", "skip-thought", "sentence-encoder")
             runs += [_trained(corpus, name, name) for name in names]

@@ -24,6 +24,16 @@ class Settings(BaseModel):
     encoder: str | None = None
     key_information: Literal["algorithm", "supplied", "random"] = "algorithm"
     terms: int = 2
+    recipe: Literal["compact", "thesis"] = "compact"
+    """For `aca`, `saca` and `saca-ki`: the thesis's is its own sizes and optimiser, and trains to convergence."""
+    align_terms: bool = False
+    """For `saca-ki`: each term is aligned with the answer and compared, where the thesis only encodes it."""
+    two_way: bool = False
+    """For the same three: learn only whether an answer is correct."""
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return ("correct", "irrelevant") if self.two_way else LABELS
 
 
 class Card(Settings):
@@ -64,22 +74,26 @@ class PaperModel(nn.Module):
 
 
 class Classifier(PaperModel):
-    """Its `forward` gives a logit for each of the five labels."""
+    """Its `forward` gives a logit for each of its `labels`."""
+
+    def __init__(self, card: Card) -> None:
+        super().__init__(card)
+        self.labels = card.labels
 
     def summed_loss(self, pairs: Sequence[Pair]) -> Tensor:
-        return label_loss(self(pairs), pairs)
+        return label_loss(self(pairs), pairs, self.labels)
 
     def judge(self, pairs: Sequence[Pair]) -> list[tuple[Label, float, float]]:
         chances = self(pairs).softmax(1)
         return [
-            (LABELS[best], SCORES[LABELS[best]], correct if best == 0 else 1 - correct)
+            (self.labels[best], SCORES[self.labels[best]], correct if best == 0 else 1 - correct)
             for best, correct in zip(chances.argmax(1).tolist(), chances[:, 0].tolist(), strict=True)
         ]
 
 
-def label_loss(logits: Tensor, pairs: Sequence[Pair]) -> Tensor:
-    labels = torch.tensor([LABELS.index(pair.label) for pair in pairs], device=logits.device)
-    return functional.cross_entropy(logits, labels, reduction="sum")
+def label_loss(logits: Tensor, pairs: Sequence[Pair], labels: Sequence[Label] = LABELS) -> Tensor:
+    targets = torch.tensor([labels.index(pair.label) for pair in pairs], device=logits.device)
+    return functional.cross_entropy(logits, targets, reduction="sum")
 
 
 def nearest_label(score: float) -> Label:

@@ -31,6 +31,13 @@ def content(words: Sequence[Word]) -> list[str]:
     return lowered([word for word in words if word.is_content] or words)
 
 
+def learn_documents(model: Doc2Vec, texts: Sequence[Sequence[str]]) -> None:
+    """Each text's vector is then the row of `model.dv` with its number."""
+    documents = [TaggedDocument(text, [number]) for number, text in enumerate(texts)]
+    model.build_vocab(documents)
+    model.train(documents, total_examples=len(documents), epochs=model.epochs)
+
+
 class Paragraphs(PaperModel):
     def __init__(self, card: Card) -> None:
         super().__init__(card)
@@ -99,10 +106,8 @@ class ParagraphVectors(Paragraphs):
 
     def learn(self, pairs: Sequence[Pair], schedule: Schedule, checkpoint: Path) -> None:
         texts = list(dict.fromkeys(tuple(content(text)) for pair in pairs for text in (pair.reference, pair.answer)))
-        documents = [TaggedDocument(text, [number]) for number, text in enumerate(texts)]
         model = self._blank(schedule)
-        model.build_vocab(documents)
-        model.train(documents, total_examples=len(documents), epochs=model.epochs)
+        learn_documents(model, texts)
         counts = Counter(word for text in texts for word in text)
         for row, word in enumerate(self._words):
             if counts[word]:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,13 +14,15 @@ from grader import Answer, Grader, InputError
 from grader.datasets import TermedQuestion
 from grader.models.likelihood import Mark
 from grader.papers import NAMES
-from grader.papers.base import Settings
+from grader.papers.base import Pair, Settings
+from grader.papers.batching import counted_plan
 from grader.papers.density import HermitianLog, density, divergence
 from grader.papers.marking import PaperGrader
-from grader.papers.training import train_paper_model
+from grader.papers.training import PATIENCE, train_paper_model
 from grader.papers.vectors import load_vectors
 from grader.text.words import split_words
 from grader.training.corpus import Corpus, Sample
+from grader.training.loop import Schedule
 from tests.services import command_line
 
 SMALL_BERT = "sentence-transformers/all-MiniLM-L6-v2"
@@ -89,6 +92,70 @@ def test_padding_and_batching_change_nothing(trained):
     pairs = list(map(grader.pairing(QUESTION), [*MARKED, "", "🙂", "The gap. " * 20, "wire " * 50]))
     alone = torch.cat([grader.network([pair]) for pair in pairs])
     torch.testing.assert_close(grader.network(pairs), alone, atol=1e-3, rtol=1e-3)
+
+
+def by_the_thesis(vectors_file, **settings):
+    return Settings(model="saca-ki", vectors=vectors_file, key_information="supplied", recipe="thesis", **settings)
+
+
+def test_the_thesis_recipe_learns_two_labels_and_stops_once_it_has_converged(vectors_file, tmp_path):
+    scores, corpus = [], replace(CORPUS, samples=CORPUS.samples * 2)
+    settings = by_the_thesis(vectors_file, two_way=True, align_terms=True)
+    train_paper_model([corpus], tmp_path, settings, lambda _, epoch, f1: scores.append(f1)).save(tmp_path)
+    assert len(scores) == scores.index(1) + 1 + PATIENCE
+    assert [each.score for each in PaperGrader.load(tmp_path).grade(QUESTION, ANSWERS)] == [1, 1, 1, 0, 0, 0, 0]
+
+
+def test_an_interrupted_run_of_the_thesis_recipe_ends_as_an_unbroken_one_does(vectors_file, tmp_path):
+    settings, seen = by_the_thesis(vectors_file), []
+
+    def watch(grader, epoch, _):
+        seen.append((epoch, grader.network.attend[1].weight.sum().item()))
+        if len(seen) == 5:
+            raise KeyboardInterrupt
+
+    train_paper_model([CORPUS], tmp_path, settings, watch, epochs=3)
+    with pytest.raises(KeyboardInterrupt):
+        train_paper_model([CORPUS], tmp_path, settings, watch, epochs=3)
+    train_paper_model([CORPUS], tmp_path, settings, watch, epochs=3)
+    assert seen[5:] == seen[1:3]
+    assert seen[1][1] != seen[2][1]
+
+
+@pytest.mark.parametrize("aligned", [False, True])
+def test_only_aligned_terms_depend_on_the_answer(aligned, vectors_file, tmp_path):
+    grader = train_paper_model([CORPUS], tmp_path, by_the_thesis(vectors_file, align_terms=aligned), epochs=1)
+    pairs, joined = list(map(grader.pairing(QUESTION), ["a gap", "the wire is closed"])), []
+    grader.network.classify.register_forward_pre_hook(lambda _, inputs: joined.append(inputs[0]))
+    grader.judge(pairs)
+    grader.judge(pairs[:1])
+    first, second = joined[0].chunk(2, 1)[1]  # the two texts, then the two terms
+    assert torch.allclose(first, second, atol=1e-5) != aligned
+    torch.testing.assert_close(joined[1][0], joined[0][0], atol=1e-4, rtol=1e-4)
+
+
+def test_counted_batches_hold_every_pair_once_and_mix_references():
+    references = [split_words(f"reference {number}") for number in range(10)]
+    pairs = [Pair([], references[number % 10], [], [], score=number) for number in range(70)]
+    first, second = counted_plan(pairs, Schedule(epochs=2), 32)
+    assert list(map(len, first)) == [32, 32, 6]
+    assert sorted(pair.score for batch in first for pair in batch) == list(range(70))
+    assert len({id(pair.reference) for pair in first[0]}) >= 5
+    assert first != second
+
+
+def test_the_thesis_chooses_an_epoch_on_the_other_test_split():
+    pytest.importorskip("matplotlib")
+    from benchmarks.papers.causes_report import DEVELOPMENT, ITSELF, OTHER, chosen_epoch
+
+    right, wrong = ["correct", "irrelevant"], ["irrelevant", "correct"]
+    truths = {"unseen_answers": right, "unseen_questions": right}
+    epochs = [
+        {"development": 0.9, "unseen_answers": wrong, "unseen_questions": wrong},
+        {"development": 0.1, "unseen_answers": wrong, "unseen_questions": right},
+        {"development": 0.2, "unseen_answers": right, "unseen_questions": wrong},
+    ]
+    assert [chosen_epoch(epochs, truths, "unseen_answers", on, "5way") for on in (DEVELOPMENT, OTHER, ITSELF)] == epochs
 
 
 def random_density(words, width=6, seed=0):

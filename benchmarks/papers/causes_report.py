@@ -1,0 +1,76 @@
+"""Turns the experiments of `causes` into their tables in docs/papers.md."""
+
+from collections.abc import Iterator, Sequence
+
+from benchmarks.papers.published import HASSAN, PANDEY
+from benchmarks.papers.report import SEMEVAL, SEMEVAL_HEADER, Results, cell, fill_page, labels, mohler_cells, table
+from benchmarks.papers.runs import Bench
+from grader.evaluation import weighted_f1
+
+DEVELOPMENT, OTHER, ITSELF = "development part", "*other test split*", "*the split itself*"
+ROWS = {
+    "5way": {
+        "compact aligned terms": ("`saca-ki`, our recipe, terms aligned", None),
+        "thesis saca": ("`saca`, the thesis's recipe", "saca"),
+        "thesis saca-ki": ("`saca-ki`, the thesis's recipe", "supplied KI"),
+        "thesis aligned terms": ("`saca-ki`, the thesis's recipe, terms aligned", None),
+    },
+    "2way": {
+        "compact 2-way": ("`saca-ki`, our recipe, a 2-way network", "supplied KI"),
+        "thesis saca-ki": ("`saca-ki`, the thesis's recipe, the 5-way network", None),
+        "thesis 2-way": ("`saca-ki`, the thesis's recipe, a 2-way network", "supplied KI"),
+    },
+}
+"""Each run's name on the page, and its row of the published figures."""
+DOC2VEC_ROWS = {
+    "bag of words": "Bag of words, 200 epochs, as `doc2vec` is",
+    "window": "Sliding window, as the paper describes, 200 epochs",
+    "defaults": "Sliding window, gensim's defaults",
+}
+OTHER_SPLITS = {
+    "unseen_answers": ["unseen_questions"],
+    "unseen_questions": ["unseen_answers"],
+    "unseen_domains": ["unseen_answers", "unseen_questions"],
+}
+"""Where the thesis chose the checkpoint for each split (3.5)."""
+
+
+def chosen_epoch(epochs: Sequence[dict], truths: dict[str, list], split: str, choice: str, way: str) -> dict:
+    """Of equals it is the last, as in training."""
+
+    def merit(epoch: dict) -> float:
+        if choice == DEVELOPMENT:
+            return float(epoch["development"])
+        splits = OTHER_SPLITS[split] if choice == OTHER else [split]
+        given, ours = ([label for name in splits for label in side[name]] for side in (truths, epoch))
+        return weighted_f1(given, ours, way)
+
+    return max(reversed(epochs), key=merit)
+
+
+def network_rows(bench: Bench, results: Results, way: str) -> Iterator[list[str]]:
+    truths: dict[str, dict[str, list]] = {corpus: {} for corpus, _ in SEMEVAL}
+    for corpus, split in SEMEVAL:
+        truths[corpus][split] = labels(bench, corpus, split)
+    for row, (name, published) in ROWS[way].items():
+        runs = {corpus: [each["epochs"] for each in results[corpus, row]] for corpus in truths}
+        if not any(runs.values()):
+            continue
+        lengths = " / ".join(str(len(each[0])) if each else "–" for each in runs.values())
+        for choice in (DEVELOPMENT, OTHER, ITSELF):
+            theirs = PANDEY[way][published] if published and choice == OTHER else [None] * len(SEMEVAL)
+            cells = []
+            for (corpus, split), their in zip(SEMEVAL, theirs, strict=True):
+                chosen = (chosen_epoch(epochs, truths[corpus], split, choice, way) for epochs in runs[corpus])
+                cells.append(cell([weighted_f1(truths[corpus][split], each[split], way) for each in chosen], their))
+            yield [*([name, lengths] if choice == DEVELOPMENT else ["", ""]), choice, *cells]
+
+
+def write_report(bench: Bench, results: Results) -> None:
+    header = ["Model", "Epochs run", "Epoch chosen on", *SEMEVAL_HEADER]
+    tables = {f"thesis-{way}": table(header, network_rows(bench, results, way)) for way in ROWS}
+    rows = (
+        [name, *mohler_cells(bench, results, "mohler random", f"doc2vec {row}", HASSAN["doc2vec"])]
+        for row, name in DOC2VEC_ROWS.items()
+    )
+    fill_page(tables | {"doc2vec": table(["Learnt from all the text", "r", "RMSE"], rows)})
