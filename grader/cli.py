@@ -179,17 +179,21 @@ def train(
 
         train_paper_model(corpora, out, Settings(model=model, **given), **changes).save(out)
         return
-    from grader.models.folder import SHIPPED, load_model
+    from grader.languages import ENGLISH
+    from grader.models.folder import MULTILINGUAL, MULTILINGUAL_ARCHITECTURE, SHIPPED, load_model
     from grader.models.saca import Architecture
+    from grader.text.identification import marking_language
     from grader.training.loop import Schedule
     from grader.training.recipe import ADAPTING, train_model
 
+    english = all(marking_language(sample.question) == ENGLISH for corpus in corpora for sample in corpus.samples)
     if "adapt" in given:
-        start = load_model(SHIPPED)
+        start = load_model(SHIPPED if english else MULTILINGUAL)
         train_model(corpora, out, start.config.architecture, replace(ADAPTING, **changes), start)
     else:
         parts: dict[str, Any] = {part.replace("-", "_"): False for part in options["without"]}
-        train_model(corpora, out, Architecture(**parts), Schedule(**changes))
+        architecture = Architecture() if english else MULTILINGUAL_ARCHITECTURE
+        train_model(corpora, out, replace(architecture, **parts), Schedule(**changes))
 
 
 COMMANDS = [grade, evaluate, train]

@@ -3,28 +3,25 @@
 import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self, cast
 
-import torch
 from tqdm import tqdm
 
 from grader.caching import MEGABYTE, SizedCache
 from grader.inference.batching import run_together
 from grader.inference.examples import ExampleReader
-from grader.inference.features import Lexicon
 from grader.inference.pipeline import Pipeline
 from grader.inference.verdicts import Engine
-from grader.models.base import base_tokenizer, base_weights
-from grader.models.folder import SHIPPED, Checkpoint, load_model
-from grader.models.running import Runner, choose_device, runner_on
-from grader.models.saca import EMBEDDINGS
+from grader.languages import ENGLISH
+from grader.loading import Models
+from grader.models.folder import SHIPPED
+from grader.models.running import choose_device
 from grader.rubric.key_information import WordVectors
 from grader.rubric.reader import RubricReader
 from grader.schema import Alignment, Answer, FeatureStore, PointResult, Question, Result, Rubric
+from grader.text.identification import marking_language
 from grader.text.spelling import frequency, zipf
 
 _QUESTIONS_KEPT, _READINGS_KEPT = 256 * MEGABYTE, 32 * MEGABYTE
@@ -35,9 +32,12 @@ AnyAnswer = str | Answer | Mapping[str, Any]
 class Grader:
     """Safe to share between threads. Work on a question is kept for its next answers."""
 
-    def __init__(self, engine: Engine, reader: Callable[[], RubricReader]) -> None:
-        self._engine, self._reader = engine, cache(reader)
+    def __init__(
+        self, engine: Engine, reader: Callable[[str], RubricReader], multilingual: Callable[[], Engine] | None = None
+    ) -> None:
+        self._engine, self._reader, self._multilingual = engine, reader, multilingual or (lambda: engine)
         self.version = engine.version
+        """Of the model that marks English."""
         self.device = str(engine.runner.device)
         self.batch_size = engine.runner.chunk
         """How many answers to give `grade` at once to keep the device busy."""
@@ -51,20 +51,12 @@ class Grader:
     ) -> Self:
         """Loads the shipped model, or a folder made by `keymark train`. The first load downloads the base encoder.
 
+        The model for other languages is loaded, and its encoder downloaded, when a question first needs it.
         `device` defaults to KEYMARK_DEVICE, else CUDA when present. `word_vectors` rank the key information.
         """
-        target = choose_device(device)
-        checkpoint = load_model(Path(model_dir or SHIPPED))
-        runner, lexicon = _run_on(target, checkpoint)
-
-        def reader() -> RubricReader:
-            shipped = load_model(SHIPPED)
-            own = runner if checkpoint.shares_lower_half(shipped) else _run_on(target, shipped)[0]
-            return RubricReader.load(shipped.config.architecture, own.halfway_states)
-
+        models = Models(Path(model_dir or SHIPPED), choose_device(device), word_vectors)
         frequency(""), zipf("")  # loads the dictionaries, which the first answer would otherwise wait for
-        lexicon = replace(lexicon, word_vectors=word_vectors)
-        return cls(Engine(runner, lexicon, checkpoint.config.calibration, checkpoint.version), reader)
+        return cls(models.chosen, models.reader, models.multilingual)
 
     def grade(self, question: AnyQuestion, answers: Iterable[AnyAnswer], progress: bool = False) -> list[Result]:
         """One result for each answer, in order."""
@@ -94,8 +86,9 @@ class Grader:
         asked = Question.model_validate(question)
         if asked.key_points or asked.derived:
             return asked
-        bare = Question(question=asked.question, references=asked.references)
-        derived = self._derived.get(key := _key(bare)) or self._derived.put(key, self._reader().read(bare))
+        bare = Question(question=asked.question, references=asked.references, language=marking_language(asked))
+        if not (derived := self._derived.get(key := _key(bare))):
+            derived = self._derived.put(key, self._reader(marking_language(bare)).read(bare))
         return asked.model_copy(update={"derived": derived})
 
     def propose(self, question: AnyQuestion) -> list[list[PointResult]]:
@@ -122,8 +115,9 @@ class Grader:
         bare = question.model_copy(update={"examples": []})
         if pipeline := self._pipelines.get(key := _key(bare)):
             return pipeline
+        engine = self._engine if marking_language(bare) == ENGLISH else self._multilingual()
         # A copy, since the caller may change its lists.
-        return self._pipelines.put(key, Pipeline(Question.model_validate(bare.model_dump()), self._engine))
+        return self._pipelines.put(key, Pipeline(Question.model_validate(bare.model_dump()), engine))
 
 
 def _as_answer(answer: AnyAnswer) -> Answer:
@@ -132,9 +126,3 @@ def _as_answer(answer: AnyAnswer) -> Answer:
 
 def _key(question: Question) -> bytes:
     return hashlib.sha256(question.model_dump_json().encode()).digest()
-
-
-def _run_on(device: torch.device, checkpoint: Checkpoint) -> tuple[Runner, Lexicon]:
-    architecture = checkpoint.config.architecture
-    base = base_weights(architecture)
-    return runner_on(device, checkpoint, base), Lexicon(base_tokenizer(architecture), base[EMBEDDINGS])

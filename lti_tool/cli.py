@@ -168,12 +168,13 @@ def admin_password(password: str) -> None:
 
 
 @main.command()
-def doctor() -> None:
+@click.option("--languages", is_flag=True, help="Fetch and try the model for languages other than English too.")
+def doctor(languages: bool) -> None:
     """Check the settings, database, broker, workers, model, device and each LMS."""
     from lti_tool.operations.doctor import examine
 
     failed = False
-    for level, part, text in examine(read_settings()):
+    for level, part, text in examine(read_settings(), languages):
         colour = {"ok": "green", "warning": "yellow", "FAILED": "red"}[level]
         click.echo(f"{click.style(f'{level:8}', colour)} {part:9} {text}")
         failed |= level == "FAILED"

@@ -1,6 +1,6 @@
 """Trains the model for languages other than English: `python -m scripts.train_multilingual DATA`.
 
-DATA holds the folders scientsbank, german and indonesian. It starts from the shipped English model, takes about an hour
+DATA holds the folders scientsbank, german and indonesian. It starts from the shipped English model, takes under an hour
 of one core, and goes on from its last checkpoint if run again. Afterwards, choose the thresholds in model.json anew, by
 `benchmarks.languages`.
 """

@@ -13,7 +13,7 @@ from grader.languages import ENGLISH
 from grader.models.inputs import CLS, SEP, Item, Passage
 from grader.rubric.key_information import KeyInformation, WordVectors, candidates, key_information, rank_words, span_of
 from grader.schema import KeyPoint, Question, Span
-from grader.text.cognates import WordFamilies
+from grader.text.cognates import WordFamilies, pieces
 from grader.text.figures import Comparison, Figures
 from grader.text.formulae import Formula, find_formulae
 from grader.text.glossary import Glossary
@@ -65,6 +65,10 @@ class Statement:
     @cached_property
     def key_words(self) -> list[Word]:
         return [self.words[place] for term in self.key.terms for place in term]
+
+    @cached_property
+    def pieces(self) -> set[str]:
+        return pieces(self.words)
 
 
 @dataclass(frozen=True)
@@ -127,6 +131,11 @@ class Featurizer:
     def _statement_words(self, text: str) -> list[Word]:
         words = some_words(text, self.language)
         return reworded(words, self._glossary.rewordings(text, words, self._translations))
+
+    def overlaps(self, reading: Reading) -> list[float]:
+        """The share of each statement's runs of letters that the answer has."""
+        said = pieces(reading.words)
+        return [len(each.pieces & said) / (len(each.pieces) or 1) for each in self.statements]
 
     def normalize(self, typed: str) -> Normalized:
         return normalize_answer(typed, self._meaningful)

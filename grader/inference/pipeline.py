@@ -14,6 +14,7 @@ from grader.inference.features import Reading
 from grader.inference.few_shot import AnswerFeatures, GPCorrection, force_mark, mark_of
 from grader.inference.precedents import Doubt
 from grader.inference.verdicts import CERTAIN, Engine, Judged, PointJudge, settled_logits
+from grader.languages import LANGUAGES
 from grader.models.calibration import softmax
 from grader.models.likelihood import Mark
 from grader.models.saca import COVERED, MISSING, NON_DOMAIN
@@ -30,7 +31,8 @@ from grader.schema import (
     Status,
 )
 from grader.scoring import Share, tally
-from grader.text.suitability import is_foreign_question, is_unfamiliar, unsupported_reason
+from grader.text.identification import language_of
+from grader.text.suitability import is_unfamiliar, unsupported_reason
 from grader.text.words import Word, plain, split_words
 
 _BYTES_A_PASS, _BYTES_A_CHARACTER, _BYTES_AN_EXAMPLE_CHARACTER = 10_000, 120, 40
@@ -52,8 +54,8 @@ class Pipeline:
         wrong_ideas = [KeyPoint(text=each.text) for each in question.misconceptions]
         self._misconceptions = self._judge.main.beside(wrong_ideas) if wrong_ideas else None
         models = [each.text for each in question.references]
-        self._foreign = is_foreign_question(question.question, models or [each.text for each in question.key_points])
-        self._marked = {} if self._foreign else {self._key(text): Mark(labels=("correct",)) for text in models}
+        self._unmarkable = language_of(question) not in LANGUAGES
+        self._marked = {} if self._unmarkable else {self._key(text): Mark(labels=("correct",)) for text in models}
         self._correction: GPCorrection | None = None
         self.verdicts_version = f"{engine.version} {question.model_copy(update={'misconceptions': []}).version}"
         """Stands for all that `example_features` depends on."""
@@ -142,7 +144,7 @@ class Pipeline:
         reading = self._featurizer.read(self._featurizer.normalize(typed))
         if reading.plain_text in self._marked:
             return reading
-        if self._foreign and reading.text.text:
+        if self._unmarkable and reading.text.text:
             return "language"
         reason = unsupported_reason(
             reading.text.text, reading.typed_words if reading.abridged else reading.words, self._featurizer.speller

@@ -7,6 +7,7 @@ their own, so that listing them moves no other point.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -104,10 +105,10 @@ class Pass:
 
     def _verdicts(self, reading: Reading, output: AnswerOutput) -> list[Verdict]:
         calibration = self._engine.calibration
-        rows = zip(output.verdicts.tolist(), self.checks.findings(reading), expit(output.evidence), strict=True)
-        verdicts = [
-            Verdict(calibration.scale(logits), finding, reading.words, evidence) for logits, finding, evidence in rows
-        ]
+        overlaps = self.featurizer.overlaps(reading) if any(calibration.overlap) else repeat(0.0)
+        scaled = map(calibration.scale, output.verdicts.tolist(), overlaps)
+        rows = zip(scaled, self.checks.findings(reading), expit(output.evidence), strict=True)
+        verdicts = [Verdict(logits, finding, reading.words, evidence) for logits, finding, evidence in rows]
         for verdict in verdicts:
             if verdict.credit >= calibration.partly_above:
                 verdict.disputed = verdict.finding == Finding.DOUBT

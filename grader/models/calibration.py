@@ -37,6 +37,9 @@ class FewShot:
 class Calibration:
     inverse_temperature: float = 1.0
     bias: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
+    overlap: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
+    """Added to the logits, times the share of a point's wording that the answer has. That holds in any language, where
+    a network knows best those that it was trained on."""
     covered_above: float = 0.65
     partly_above: float = 0.3
     """These two are on a point's expected credit, in which `partly` counts half."""
@@ -56,8 +59,9 @@ class Calibration:
     """Slope and intercept, on the log-odds of agreeing about full marks."""
     few_shot: FewShot = FewShot()
 
-    def scale(self, logits: Sequence[float]) -> list[float]:
-        return [logit * self.inverse_temperature + bias for logit, bias in zip(logits, self.bias, strict=True)]
+    def scale(self, logits: Sequence[float], overlap: float = 0.0) -> list[float]:
+        rows = zip(logits, self.bias, self.overlap, strict=True)
+        return [logit * self.inverse_temperature + bias + weight * overlap for logit, bias, weight in rows]
 
     def status(self, probabilities: Sequence[float]) -> Status:
         credit = expected_credit(probabilities)

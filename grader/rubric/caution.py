@@ -2,6 +2,7 @@
 and punctuation mends what it misses."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import regex
 import torch
@@ -39,7 +40,8 @@ def made_safe(tagged: Sequence[Tagged], tokens: Tokens) -> list[Tagged]:
     stated = [piece for each in stated for piece in _within_brackets(each, tokens.answer)]
     stated = [each for each in stated if each.role != "r" or _is_denied(each, tokens)]
     stated = _by_marks(stated, tokens) or [piece for each in stated for piece in _clauses(each, tokens)]
-    return asked + (stated if _offers_a_choice(tagged, tokens) else list(map(_required, stated)))
+    counted = any(each.role == "n" for each in tagged)
+    return asked + [each for run in _lists(stated, tokens) for each in _as_one_kind(run, counted, tokens)]
 
 
 def _within_brackets(tagged: Tagged, answer: str) -> Iterator[Tagged]:
@@ -103,7 +105,8 @@ def _clauses(tagged: Tagged, tokens: Tokens) -> Iterator[Tagged]:
     def size(low: int, high: int) -> int:
         return sum(word.is_content for word in split_words(answer[low:high], tokens.language))
 
-    joining = regex.compile(rf"\s{regex.escape(conjunction(tokens.language))}\s")
+    # Arabic and Hebrew join it to the next word.
+    joining = regex.compile(rf"\s{regex.escape(conjunction(tokens.language))}\s|\s(?=[وו]\w{{3}})")
     brackets = [match.span() for match in _BRACKETED.finditer(answer, start, end)]
     long = size(start, end) > _LONGEST_POINT
     for pattern in (_SENTENCE_END, _COMMA, joining)[: 3 if long else 1] if tagged.role[0] == "p" else ():
@@ -122,13 +125,24 @@ def _clauses(tagged: Tagged, tokens: Tokens) -> Iterator[Tagged]:
     yield tagged
 
 
-def _offers_a_choice(tagged: Sequence[Tagged], tokens: Tokens) -> bool:
-    """Taking a list of requirements for a choice would give full marks for any one of them."""
-    options = [each.span for each in tagged if each.role[0] in "og" and not each.in_question]
-    listing = tokens.answer[options[0][0] : options[-1][1]] if options else ""
-    counted = any(each.role == "n" for each in tagged)
-    return counted or conjunction(tokens.language, "or") in listing.split()
+def _lists(stated: Sequence[Tagged], tokens: Tokens) -> list[list[Tagged]]:
+    """Runs of stretches with only commas, bullets, brackets or a conjunction between them."""
+    runs: list[list[Tagged]] = []
+    for each in stated:
+        gap = tokens.answer[runs[-1][-1].span[1] : each.span[0]] if runs else ""
+        apart = regex.search(r"[.:!?۔।。](?<!\d\.)", gap) or len(regex.findall(r"\p{L}+", gap)) > 1
+        if not runs or apart or each.role[0] == "g":
+            runs.append([])
+        runs[-1].append(each)
+    return runs
 
 
-def _required(tagged: Tagged) -> Tagged:
-    return tagged._replace(role="p" + tagged.role[1:]) if tagged.role[0] in "og" else tagged
+def _as_one_kind(run: Sequence[Tagged], counted: bool, tokens: Tokens) -> list[Tagged]:
+    """A list is all options or all required. A choice needs a count or an "or": any one item may earn its marks."""
+    items = [each for each in run if each.role[0] in "pog"]
+    gaps = " ".join(tokens.answer[first.span[1] : second.span[0]] for first, second in pairwise(items))
+    either = conjunction(tokens.language, "or") in gaps.split()
+    names = all(len(tokens.answer[slice(*each.span)].split()) <= _SHORTEST_CLAUSE for each in items)
+    offered = any(each.role[0] != "p" for each in items)
+    changes = {"p": "o"} if (offered and (counted or either)) or (either and names) else {"o": "p", "g": "p"}
+    return [each._replace(role=changes.get(each.role[0], each.role[0]) + each.role[1:]) for each in run]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from grader.languages import ENGLISH, LANGUAGES
 from grader.schema import ReviewReason
-from grader.text.identification import is_foreign, propose_language
+from grader.text.identification import is_foreign
 from grader.text.normalization import normalize
 from grader.text.spelling import USED_IN_ENGLISH, Speller, is_real, zipf
 from grader.text.words import Word, split_words
@@ -52,7 +52,3 @@ def is_unfamiliar(words: Sequence[Word], speller: Speller) -> bool:
     else:
         unknown = sum(not speller.knows(word) and not is_real(word.text, word.language) for word in spelt)
     return len(spelt) > 1 and unknown * 2 > len(spelt)
-
-
-def is_foreign_question(question: str, statements: Sequence[str]) -> bool:
-    return propose_language(question, " ".join(statements)) != ENGLISH

@@ -54,5 +54,8 @@ def _scaled(predictions: Sequence[Prediction], start: Calibration) -> Calibratio
 
     log_scale, *bias = minimise(loss, torch.zeros(5)).tolist()
     return replace(
-        start, inverse_temperature=round(math.exp(log_scale), 4), bias=tuple(round(each, 4) for each in bias)
+        start,
+        inverse_temperature=round(math.exp(log_scale), 4),
+        bias=tuple(round(each, 4) for each in bias),
+        overlap=Calibration.overlap,
     )

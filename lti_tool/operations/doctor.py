@@ -2,13 +2,13 @@
 
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from alembic.script import ScriptDirectory
 from kombu.exceptions import OperationalError as BrokerError
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import selectinload
 
 import grader
@@ -23,9 +23,15 @@ from lti_tool.operations import heartbeats
 from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
 from lti_tool.tables.platforms import Platform
+from lti_tool.tables.quizzes import QuestionVersion
 
 LOW_DISK_BYTES = 1e9
-_RIGHT, _WRONG = "Ice is less dense than water.", "I had toast for breakfast."
+_IN_ENGLISH = KNOWN_GOOD, ["Ice is less dense than water.", "I had toast for breakfast."]
+_IN_SPANISH = (
+    {"question": "¿Por qué flota el hielo?", "references": ["Es menos denso que el agua."]},
+    ["El hielo es menos denso que el agua.", "Hoy he desayunado una tostada."],
+)
+"""A question, with a right answer and a wrong one."""
 
 
 class Finding(NamedTuple):
@@ -34,7 +40,8 @@ class Finding(NamedTuple):
     text: str
 
 
-def examine(settings: Settings) -> Iterator[Finding]:
+def examine(settings: Settings, other_languages: bool = False) -> Iterator[Finding]:
+    """The model for other languages is tried if that is asked for, or a question needs it."""
     yield from _settings(settings)
     yield _broker(settings)
     try:
@@ -46,7 +53,8 @@ def examine(settings: Settings) -> Iterator[Finding]:
         with closing(runtime):
             yield from _installation(runtime)
             yield from _platforms(runtime)
-    yield from _model(settings)
+            other_languages = other_languages or _has_other_languages(runtime)
+    yield from _models(settings, other_languages)
 
 
 def _settings(settings: Settings) -> Iterator[Finding]:
@@ -115,14 +123,34 @@ def _platforms(runtime: Runtime) -> Iterator[Finding]:
             yield Finding("ok" if check.passed else "FAILED", "LMS", text.strip())
 
 
-def _model(settings: Settings) -> Iterator[Finding]:
+def _has_other_languages(runtime: Runtime) -> bool:
+    latest = select(func.max(QuestionVersion.id)).group_by(QuestionVersion.question_id)
+    with runtime.sessions() as db:
+        versions = db.scalars(select(QuestionVersion).where(QuestionVersion.id.in_(latest)))
+        return any(grader.marking_language(each.spec) != grader.ENGLISH for each in versions)
+
+
+def _models(settings: Settings, other_languages: bool) -> Iterator[Finding]:
     try:
         model = grader.Grader.load(settings.model_dir, settings.device)
-        started = time.monotonic()
-        right, wrong = (result.score or 0 for result in model.grade(KNOWN_GOOD, [_RIGHT, _WRONG]))
     except Exception as error:
-        yield Finding("FAILED", "model", f"It cannot be loaded or run: {error}")
+        yield Finding("FAILED", "model", f"It cannot be loaded: {error}")
         return
-    text = f"{model.version} gave a right answer {right:g} and a wrong one {wrong:g}"
-    yield Finding("ok" if right > wrong else "FAILED", "model", f"{text}, in {time.monotonic() - started:.1f} s.")
+    yield _trial(model, "model", *_IN_ENGLISH)
     yield Finding("ok", "device", f"Marking runs on {model.device}.")
+    if other_languages:
+        yield _trial(model, "languages", *_IN_SPANISH)
+    else:
+        text = "No question needs the model for other languages. `keymark doctor --languages` fetches it ahead of time."
+        yield Finding("ok", "languages", text)
+
+
+def _trial(model: "grader.Grader", part: str, question: Mapping[str, Any], answers: list[str]) -> Finding:
+    started = time.monotonic()
+    try:
+        results = model.grade(question, answers)
+    except Exception as error:
+        return Finding("FAILED", part, f"The model cannot be loaded or run: {error}")
+    right, wrong = (result.score or 0 for result in results)
+    text = f"{results[0].model_version} gave a right answer {right:g} and a wrong one {wrong:g}"
+    return Finding("ok" if right > wrong else "FAILED", part, f"{text}, in {time.monotonic() - started:.1f} s.")

@@ -103,11 +103,9 @@ def test_a_mended_technical_term_is_credited_but_flagged_if_it_may_be_another(tr
     assert (slip.score, slip.needs_review, other.needs_review) == (1, False, True)
 
 
-def test_a_class_that_answers_in_another_language_is_treated_alike(trained_grader):
-    question = {"question": "¿Por qué flota el hielo?", "references": ["Es menos denso que el agua."]}
-    results = trained_grader.grade(
-        question, ["densidad", "Es menos denso que el agua.", "Porque pesa menos que el agua"]
-    )
+def test_a_class_in_a_language_that_cannot_be_marked_is_treated_alike(trained_grader):
+    question = {"question": "Pam mae iâ yn arnofio ar ddŵr?", "references": ["Oherwydd ei fod yn llai dwys na dŵr."]}
+    results = trained_grader.grade(question, ["dwysedd", "Oherwydd ei fod yn llai dwys na dŵr.", "Mae o yn ysgafnach"])
     assert {(result.score, result.review_reason) for result in results} == {(None, "language")}
 
 

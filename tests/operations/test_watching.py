@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from pydantic import SecretStr
 from sqlalchemy import update
 
+import grader
 from lti_tool.attempts import submissions
 from lti_tool.operations import heartbeats, logs
 from lti_tool.tables.admin import Heartbeat
@@ -16,6 +17,7 @@ from lti_tool.tables.base import now
 from lti_tool.tables.passback import Delivery
 from lti_tool.tables.quizzes import Attempt
 from tests.campus import HALF_RIGHT
+from tests.classroom import Classroom
 from tests.services import command_line
 
 pytestmark = pytest.mark.one_database
@@ -33,6 +35,18 @@ def test_the_doctor_passes_a_sound_installation_and_names_a_failing_lms(campus, 
     campus.lms.faults.fail_next("token", "503")
     failing = command_line("doctor", **settings)
     assert (failing.exit_code, "The LMS had an error" in failing.output) == (1, True), failing.output
+
+
+def test_the_doctor_tries_the_second_model_only_when_asked_or_a_question_needs_it(campus, shared_grader):
+    def tried(*options):
+        known = campus.runtime.settings
+        output = command_line("doctor", *options, data_dir=known.data_dir, database_url=known.database_url).output
+        (line,) = (line for line in output.splitlines() if line.split()[:2] == ["ok", "languages"])
+        return "gave a right answer 1 and a wrong one 0" in line
+
+    assert (tried(), tried("--languages")) == (False, True)
+    Classroom(campus, [grader.Question(question="Was ist Osmose?", key_points=["Diffusion von Wasser"])])
+    assert tried()
 
 
 def test_the_doctor_reports_every_fault_at_once(tmp_path):
