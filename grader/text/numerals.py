@@ -77,7 +77,7 @@ def unit_words(language: str) -> dict[str, str]:
         for count in _FORMS
         for length in ("long", "short")
         for name in [
-            _without_number(format_unit(count, f"{kind}-{unit}", length, locale=locale_of(language)), language)  # type: ignore[arg-type]
+            _without_number(format_unit(count, f"{kind}-{unit}", length, locale=locale_of(language)), language)
         ]
         if name and (len(name) > 3 or not name.isascii())  # a symbol's case matters, and pint knows those
     }

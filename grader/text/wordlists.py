@@ -82,7 +82,7 @@ def _table(language: str, size: str) -> tuple[NDArray[np.int64], NDArray[np.floa
 def zipf_in(word: str, language: str, size: str = "best") -> float:
     """3 is once in a million words, and the "small" lists end there. 0 for a word that is not listed."""
     hashes, values = _table(language, size)
-    wanted = hash(preprocess_text(word, "sr" if language == "sr" else _LISTED_AS.get(language, language)))
+    wanted = hash(preprocess_text(word, language))  # type: ignore[arg-type]  # it takes a code too
     place = hashes.searchsorted(wanted)
     return float(values[place]) if place < len(hashes) and hashes[place] == wanted else 0.0
 

@@ -57,7 +57,7 @@ def copy_head(teacher: SacaKi, student: SacaKi, batches: Iterable[tuple[list[Pre
         weight, bias = student.get_parameter(f"{name}.weight"), student.get_parameter(f"{name}.bias")
         wanted = torch.cat(seen[teacher, name]) @ weight[:, own].T
         weight[:, own], shift = _regress(torch.cat(seen[student, name]), wanted)
-        bias += shift
+        bias.add_(shift)
 
 
 class PartlyFrozenEncoder(nn.Module):

@@ -5,7 +5,8 @@ from playwright.sync_api import expect
 from tests.services import eventually
 
 
-def test_a_spanish_question_goes_from_paste_to_gradebook(embedded, connect, new_page):
+def test_a_spanish_question_goes_from_paste_to_gradebook(embedded, shared_grader, connect, new_page):
+    shared_grader.read({"language": "es", "references": ["Hola"]})  # A download would outlast the editor's wait.
     campus = connect(embedded)
     lms, course, student = campus.lms, campus.course, campus.add_student("Sample Student")
 
@@ -17,8 +18,7 @@ def test_a_spanish_question_goes_from_paste_to_gradebook(embedded, connect, new_
     tool.get_by_label("Model answer", exact=True).fill(
         "El hielo es menos denso que el agua. Sus moléculas forman una red abierta."
     )
-    # The first use of the second model may have to download it.
-    expect(tool.locator("li.is-point")).to_have_count(2, timeout=120_000)
+    expect(tool.locator("li.is-point")).to_have_count(2)
     expect(tool.locator("[data-field=language] option:checked")).to_have_text("Automatic: Spanish")
     tool.get_by_role("button", name="Save").click()
     tool.get_by_role("button", name="Add to course").click()
