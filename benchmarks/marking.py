@@ -69,11 +69,15 @@ def time_outside_the_network(grader: Grader, data: Dataset) -> None:
         inside.append(time.thread_time() - start)
         return outputs
 
+    pairs, each_ms = [(data.questions[each.question_id], each) for each in rest.answers], []
     with patch.object(Runner, "run", timed):
-        start = time.thread_time()
-        list(grader.grade_many((data.questions[each.question_id], each) for each in rest.answers))
-        outside = time.thread_time() - start - sum(inside)
-    report("outside the network", answers=len(rest.answers), each_ms=1000 * outside / len(rest.answers))
+        for batch in (pairs[start : start + 32] for start in range(0, len(pairs) - 31, 32)):
+            inside.clear()
+            start = time.thread_time()
+            list(grader.grade_many(batch))
+            each_ms.append(1000 * (time.thread_time() - start - sum(inside)) / len(batch))
+    # The median, since one pause of a quarter of a second would outweigh all the rest.
+    report("outside the network", batches=len(each_ms), median_ms=median(each_ms), slowest_ms=max(each_ms))
 
 
 def time_live_questions(grader: Grader, count: int, timed: int = 200) -> None:
