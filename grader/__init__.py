@@ -8,7 +8,7 @@ Importing this package does not import torch; the first use of `Grader` does.
 from typing import TYPE_CHECKING
 
 from grader.caching import SizedCache
-from grader.errors import InputError, explain, problems
+from grader.errors import InputError, ModelLoading, explain, problems
 from grader.files import column_key, decode, read_table
 from grader.languages import ENGLISH, LANGUAGES, is_right_to_left, language_name
 from grader.schema import (
@@ -70,6 +70,7 @@ __all__ = [
     "KeyPoint",
     "Label",
     "Misconception",
+    "ModelLoading",
     "Part",
     "PointResult",
     "Question",

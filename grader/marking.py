@@ -47,14 +47,19 @@ class Grader:
 
     @classmethod
     def load(
-        cls, model_dir: str | Path | None = None, device: str | None = None, word_vectors: WordVectors | None = None
+        cls,
+        model_dir: str | Path | None = None,
+        device: str | None = None,
+        word_vectors: WordVectors | None = None,
+        wait: bool = True,
     ) -> Self:
         """Loads the shipped model, or a folder made by `keymark train`. The first load downloads the base encoder.
 
-        The model for other languages is loaded, and its encoder downloaded, when a question first needs it.
+        The model for other languages is loaded, and its encoder downloaded, when a question first needs it. Without
+        `wait`, that is done in the background, and such questions raise `ModelLoading` meanwhile.
         `device` defaults to KEYMARK_DEVICE, else CUDA when present. `word_vectors` rank the key information.
         """
-        models = Models(Path(model_dir or SHIPPED), choose_device(device), word_vectors)
+        models = Models(Path(model_dir or SHIPPED), choose_device(device), word_vectors, wait)
         frequency(""), zipf("")  # loads the dictionaries, which the first answer would otherwise wait for
         return cls(models.chosen, models.reader, models.multilingual)
 

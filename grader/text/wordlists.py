@@ -2,16 +2,18 @@
 
 import unicodedata
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
-import numpy as np
 import regex
 import stopwordsiso
 from babel.lists import format_list
-from numpy.typing import NDArray
 from wordfreq import available_languages, cB_to_zipf, read_cBpack
 from wordfreq.preprocess import preprocess_text
 
 from grader.languages import locale_of
+
+if TYPE_CHECKING:
+    from numpy import ndarray
 
 _LISTED_AS = {"no": "nb", "tl": "fil", "hr": "sh", "bs": "sh", "sr": "sh"}
 _OPTIONAL_MARKS = regex.compile(r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}])\p{Mn}+")
@@ -69,8 +71,10 @@ def _bands(language: str, size: str) -> list[tuple[float, list[str]]]:
 
 
 @cache
-def _table(language: str, size: str) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+def _table(language: str, size: str) -> tuple["ndarray", "ndarray"]:
     """Words' hashes in order, with their frequencies. As a dictionary, one language would take up to 100 MB."""
+    import numpy as np  # Here, so that importing the package stays quick.
+
     bands = _bands(language, size)
     hashes = np.array([hash(word) for _, words in bands for word in words], np.int64)
     values = np.repeat([value for value, _ in bands], [len(words) for _, words in bands] or 0).astype(np.float32)

@@ -15,6 +15,7 @@ from sqlalchemy import func, select, union_all
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
+import grader
 from lti_tool.grading.model import LazyGrader
 from lti_tool.jobs.scheduling import QUICK_COST, Claim, FairQueue, T
 from lti_tool.runtime import Runtime
@@ -34,6 +35,7 @@ COST_PER_PLACE = 20
 BULK_LEASES = 6
 """A step of bulk work may be many of the longest answers, on a busy machine."""
 STAND_ASIDE_SECONDS = 0.2
+AWAIT_MODEL = timedelta(seconds=2)
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,13 @@ def _work(runtime: Runtime, workload: Workload[T], model: "Grader", claim: Claim
         return workload.work(runtime, model, claim)
     except SQLAlchemyError:
         raise  # The lease lapses, which gives the database time to come back.
+    except (
+        grader.ModelLoading
+    ):  # A batch keeps its claim, which splits it, so that only those that need the model wait.
+        alone = len(claim.rows) == 1
+        with runtime.transaction() as db:
+            claim.lease.release(db, alone * AWAIT_MODEL, claims=table.claims - int(alone))
+        return True
     except Exception as error:  # Its text may quote an answer.
         log.error("Work on %s %s raised %s", table.__name__, claim.lease.ids, type(error).__name__)
     blameless = not runtime.singleton(LazyGrader).works()

@@ -19,7 +19,7 @@ class StandIn:
     version, batch_size = "stand-in", 32
 
     @classmethod
-    def load(cls, *_):
+    def load(cls, *_, **__):
         return cls()
 
     def read(self, question):

@@ -1,9 +1,12 @@
 """The grading job when things go wrong."""
 
 from datetime import timedelta
+from threading import Event
+from uuid import uuid4
 
 import pytest
 
+from grader.loading import LazyEngine
 from lti_tool.grading import marking, queue
 from lti_tool.grading.model import LazyGrader
 from lti_tool.tables.passback import Delivery
@@ -66,6 +69,30 @@ def test_a_broken_model_leaves_answers_pending(campus, crash_when, monkeypatch):
     campus.runtime.singleton(LazyGrader).__init__(campus.runtime)
     campus.mark()
     assert [each.score for each in campus.rows(Attempt)] == [0.5]
+
+
+@pytest.mark.parametrize(("loads", "state"), [(True, "marked"), (False, "unmarkable")])
+def test_loading_another_languages_model_holds_up_no_english_answer(campus, shared_grader, monkeypatch, loads, state):
+    downloaded = Event()
+
+    def load():
+        assert downloaded.wait(60)
+        if not loads:
+            raise OSError("no network")
+        return shared_grader._engine
+
+    monkeypatch.setattr(shared_grader, "_multilingual", LazyEngine(load, wait=False))
+    monkeypatch.setattr(queue, "AWAIT_MODEL", timedelta(seconds=0.2))
+    point = "El hielo es menos denso que el agua."
+    spanish = {"question": f"¿Por qué flota? {uuid4()}", "key_points": [point], "language": "es"}
+    quiz, activity = campus.add_quiz([spanish])
+    campus.open(campus.add_student(), activity).answer(quiz.questions[0], point)
+    submit(campus, HALF_RIGHT)
+    for _ in range(2 * queue.MAX_CLAIMS):
+        eventually(lambda: queue.step(campus.runtime, marking.QUICK))
+    assert [each.state for each in campus.rows(Attempt)] == ["pending", "marked"]
+    downloaded.set()
+    eventually(lambda: campus.mark() or campus.rows(Attempt)[0].state == state)
 
 
 def test_a_dead_workers_claim_lapses(campus, shared_grader):
