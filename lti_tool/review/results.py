@@ -67,7 +67,7 @@ def lines(db: Session, scope: Scope, parts: Sequence[Part], people: Sequence[Per
     query = select(Progress.person_id, scope.part_key, *sums, *(func.count().filter(kind) for kind in kinds))
     query = query.join(Progress.question).where(*scope.of_students(people).work)
     rows = db.execute(query.group_by(Progress.person_id, scope.part_key))
-    found = {row[:2]: Mark(*row[2:]) for row in rows}
+    found = {(row[0], row[1]): Mark(*list(row)[2:]) for row in rows}
     listed = []
     for person in people:
         cells = [found.get((person.id, part.key), Mark()) for part in parts]
