@@ -67,8 +67,8 @@ def network_rows(bench: Bench, results: Results, way: str) -> Iterator[list[str]
 
 
 def write_report(bench: Bench, results: Results) -> None:
-    header = ["Model", "Epochs run", "Epoch chosen on", *SEMEVAL_HEADER]
-    tables = {f"thesis-{way}": table(header, network_rows(bench, results, way)) for way in ROWS}
+    header = ["Epochs: Beetle / SciEntsBank", "Epoch chosen on", *SEMEVAL_HEADER]
+    tables = {f"thesis-{way}": table([f"{way[0]}-way", *header], network_rows(bench, results, way)) for way in ROWS}
     rows = (
         [name, *mohler_cells(bench, results, "mohler random", f"doc2vec {row}", HASSAN["doc2vec"])]
         for row, name in DOC2VEC_ROWS.items()
