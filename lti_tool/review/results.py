@@ -1,7 +1,8 @@
 """The class list with its marks, as pages and as spreadsheets."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
@@ -66,8 +67,8 @@ def lines(db: Session, scope: Scope, parts: Sequence[Part], people: Sequence[Per
     kinds = Progress.answers > 0, Progress.review.is_not(None), Progress.waiting, Progress.override.is_not(None)
     query = select(Progress.person_id, scope.part_key, *sums, *(func.count().filter(kind) for kind in kinds))
     query = query.join(Progress.question).where(*scope.of_students(people).work)
-    rows = db.execute(query.group_by(Progress.person_id, scope.part_key))
-    found = {(row[0], row[1]): Mark(*list(row)[2:]) for row in rows}
+    rows: Iterable[Sequence[Any]] = db.execute(query.group_by(Progress.person_id, scope.part_key))
+    found = {(person, key): Mark(*figures) for person, key, *figures in rows}
     listed = []
     for person in people:
         cells = [found.get((person.id, part.key), Mark()) for part in parts]
