@@ -184,6 +184,7 @@ form.addEventListener("submit", async (event) => {
 window.addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 
 const { questions: saved, ...settings } = JSON.parse(form.dataset.quiz);
+form.hidden = false; // Not before, or what was typed while this script loaded would be overwritten.
 fill(form, settings);
 for (const question of saved.length ? saved : [{}]) addQuestion(question);
 tidy();

@@ -1,7 +1,9 @@
 """What only a browser does with a form: reloading, going back, and the address after a refusal."""
 
+from contextlib import suppress
+
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 
 from lti_tool.tables.api import ApiKey
 from tests.campus import PASSWORD
@@ -33,3 +35,18 @@ def test_reloading_repeats_nothing_and_a_refusal_keeps_the_form(campus, chromium
         page.get_by_label("Public key set URL").fill(campus.lms.jwks_url)
         page.get_by_role("button", name="Save").click()
         expect(page.get_by_role("status")).to_have_text("Saved.")
+
+
+def test_the_editor_takes_no_typing_that_its_script_would_overwrite(embedded, connect, new_page):
+    campus, held = connect(embedded), []
+    page = new_page(f"{campus.lms.url}/as/{campus.teacher.id}/courses/{campus.course.id}")
+    page.route("**/editor.js*", lambda route: held.append(route))
+    page.get_by_role("link", name="Add a Keymark activity").click(no_wait_after=True)
+    title = page.frame_locator("#tool").get_by_label("Title")
+    expect(title).to_be_attached()
+    expect(title).to_be_hidden()
+    page.unroute_all()
+    for route in held:
+        with suppress(Error):  # Removing the handler may have let it go already.
+            route.continue_()
+    expect(title).to_be_editable()
