@@ -34,6 +34,8 @@ _SYNONYMS = {
 }
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", *(f"cp{page}" for page in range(1250, 1258)), "gb18030")
 """What Excel saves."""
+_SAMPLE_WORDS = 100_000
+_NON_ASCII_WORD = re.compile(rb"(?<!\S)\S*?[^\x01-\x7f]\S*")
 _TELLING_WORD = re.compile(rb"[^\x01-\x7f]{2}|\0|^(?=.{4}).*?[^\x01-\x7f]")
 _WESTERN_ODDS, _SOME_EVIDENCE = 3, 0.01
 """English text has few accents to go by, and is nearly always in Windows-1252, so that has a head start."""
@@ -56,7 +58,8 @@ class _QuotingError(InputError):
 
 def decode(name: str, content: bytes) -> str:
     """The library sees only the words that tell encodings apart, which the English round them would drown out."""
-    sample = b" ".join(filter(_TELLING_WORD.search, content.split()))
+    words = (word[0] for word in islice(_NON_ASCII_WORD.finditer(content), _SAMPLE_WORDS))
+    sample = b" ".join(filter(_TELLING_WORD.search, words))
     guesses = chardet.detect_all(
         sample, ignore_threshold=True, include_encodings=_ENCODINGS, empty_input_encoding="cp1252"
     )
