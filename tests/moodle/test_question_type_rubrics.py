@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from lti_tool.authoring.importers import moodle_xml
+from lti_tool.authoring.importers import read_bank
 from tests.campus import ALL_RIGHT, HALF_RIGHT, ICE, WRONG
 from tests.moodle.quiz import Quiz
 from tests.moodle.site import CRON_SECONDS, wait_for
@@ -103,7 +103,7 @@ def test_rules_come_back_in_the_form_and_through_xml(site, new_quiz, teacher, tm
 
     bank = ElementTree.Element("quiz")
     bank.append(exported)
-    rubric = moodle_xml.read(bank).items[0].rubric
+    rubric = read_bank("bank.xml", ElementTree.tostring(bank)).items[0].rubric
     first, second = rubric["key_points"]
     assert (rubric["ordered"], rubric["all_or_nothing"], rubric["groups"]) == (True, True, [{"id": "1", "needed": 2}])
     assert (first["tolerance"], first["units_required"], first["rejected"]) == (0, True, [rules["pointrejected[0]"]])
@@ -143,7 +143,8 @@ def test_a_mark_scheme_is_proposed_with_its_rules(teacher, course):
 
 def test_model_answers_are_read_once_even_if_keymark_was_away(new_quiz, teacher, tool, tool_admin):
     def readings():
-        return tool_admin.go("admin/api/calls").get_by_role("row").filter(has_text="key-points").count()
+        """Among the latest calls, newest first: the page holds no more."""
+        return tool_admin.go("admin/api/calls").get_by_role("row").filter(has_text="key-points").all_inner_texts()
 
     with tool.stopped():
         quiz = new_quiz({"answer[0]": ICE.references[0].text})
@@ -154,9 +155,9 @@ def test_model_answers_are_read_once_even_if_keymark_was_away(new_quiz, teacher,
     before = readings()
     quiz.edit_question({"name": "Renamed"})
     assert preview(quiz, HALF_RIGHT) == [0.5]
-    assert readings() == before
+    assert (now := readings()) == before[: len(now)]
     quiz.edit_question({"answer[0]": DENSITY})
-    assert readings() == before + 1
+    assert readings()[1] == before[0]
     assert preview(quiz, HALF_RIGHT) == [1]
 
 
