@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from grader.papers.base import Pair
 from grader.papers.batching import counted_plan
-from grader.training.loop import Schedule
+from grader.training.loop import Schedule, resume, save_checkpoint
 
 SCHEDULE = Schedule(epochs=110, learning_rate=0.05)
 _BATCH, _ACCUMULATOR, _LARGEST_NORM = 32, 0.1, 5.0
@@ -32,11 +32,7 @@ def optimise(
     """Each epoch is kept in `checkpoint`. A run taken up from there ends as it would have without the break."""
     learnt = [each for each in network.parameters() if each.requires_grad]
     optimizer = torch.optim.Adagrad(learnt, schedule.learning_rate, initial_accumulator_value=_ACCUMULATOR, fused=True)
-    done = 0
-    if checkpoint.exists():
-        done, weights, squares = torch.load(checkpoint, map_location="cpu")
-        network.load_state_dict(weights)
-        optimizer.load_state_dict(squares)
+    done = resume(checkpoint, network, optimizer)
     epochs = islice(counted_plan(pairs, schedule, _BATCH), done, None)
     progress = tqdm(epochs, desc="Training", unit="epoch", initial=done, total=schedule.epochs)
     for count, epoch in enumerate(progress, done + 1):
@@ -55,6 +51,4 @@ def optimise(
         progress.set_postfix(loss=f"{total / sum(map(len, epoch)):.3f}", refresh=False)
         network.eval()
         after_epoch()
-        partial = checkpoint.with_suffix(".partial")
-        torch.save((count, network.state_dict(), optimizer.state_dict()), partial)
-        partial.replace(checkpoint)
+        save_checkpoint(checkpoint, count, network, optimizer)

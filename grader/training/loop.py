@@ -42,6 +42,22 @@ def checkpoint_for(folder: Path, *data_and_settings: object) -> Path:
     return folder / f"checkpoint-{hashlib.sha256(ascii(data_and_settings).encode()).hexdigest()[:12]}.pt"
 
 
+def save_checkpoint(checkpoint: Path, done: int, network: nn.Module, optimizer: torch.optim.Optimizer) -> None:
+    partial = checkpoint.with_suffix(".partial")
+    torch.save((done, network.state_dict(), optimizer.state_dict()), partial)
+    partial.replace(checkpoint)
+
+
+def resume(checkpoint: Path, network: nn.Module, optimizer: torch.optim.Optimizer) -> int:
+    """Restores both, and returns how much was done. 0 if there is no checkpoint."""
+    if not checkpoint.exists():
+        return 0
+    done, weights, moments = torch.load(checkpoint, map_location="cpu")
+    network.load_state_dict(weights)
+    optimizer.load_state_dict(moments)
+    return done
+
+
 def optimise(
     network: nn.Module,
     epochs: Sequence[Sequence[Batch]],
@@ -55,11 +71,7 @@ def optimise(
     plan, epoch_ends = list(chain(*epochs)), set(accumulate(map(len, epochs)))
     per_step = sum(map(len, plan)) / len(plan)
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.01, fused=True)
-    done, saved_at = 0, time.monotonic()
-    if checkpoint.exists():
-        done, weights, moments = torch.load(checkpoint, map_location="cpu")
-        network.load_state_dict(weights)
-        optimizer.load_state_dict(moments)
+    done, saved_at = resume(checkpoint, network, optimizer), time.monotonic()
     network.train()
     losses: deque[Tensor] = deque(maxlen=100)
     progress = tqdm(plan[done:], desc="Training", unit="batch", initial=done, total=len(plan), mininterval=2)
@@ -79,7 +91,6 @@ def optimise(
             after_epoch()
             network.train()
         if time.monotonic() - saved_at > _CHECKPOINT_SECONDS or count == len(plan):
-            partial, saved_at = checkpoint.with_suffix(".partial"), time.monotonic()
-            torch.save((count, network.state_dict(), optimizer.state_dict()), partial)
-            partial.replace(checkpoint)
+            saved_at = time.monotonic()
+            save_checkpoint(checkpoint, count, network, optimizer)
     network.eval()

@@ -174,10 +174,6 @@ def link_showing(db: Session, course_id: int, quiz_id: int) -> Link | None:
     return db.scalar(select(Link).filter_by(course_id=course_id, quiz_id=quiz_id))
 
 
-def of_link(db: Session, link: Link | None) -> Quiz | None:
-    return db.get(Quiz, link.quiz_id) if link and link.quiz_id else None
-
-
 def _scoring(quiz: Quiz) -> object:
     """All that a student's standing depends on."""
     return quiz.mode, quiz.counts, quiz.tries, quiz.reveal, {each.id: each.marks for each in quiz.questions}
