@@ -3,7 +3,7 @@ from itertools import product
 import pytest
 import torch
 
-from grader.models.trees import arc_marginals
+from grader.models.trees import _inside_outside, arc_marginals
 
 
 def projective_trees(length):
@@ -52,6 +52,11 @@ def test_marginals_have_the_right_gradient():
     scores = torch.randn(2, 4, 4, generator=torch.Generator().manual_seed(0), dtype=torch.float64, requires_grad=True)
     real = torch.arange(4) < torch.tensor([[4], [2]])
     assert torch.autograd.gradcheck(lambda scores: arc_marginals(scores, real), scores)
+
+
+def test_the_pass_that_a_gpu_takes_gives_the_same_marginals():
+    scores = torch.randn(5, 5, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
+    torch.testing.assert_close(_inside_outside(scores[..., None], torch)[..., 0], enumerated_marginals(scores))
 
 
 def test_every_word_of_a_long_sentence_has_one_head():
