@@ -84,6 +84,6 @@ class PartlyFrozenEncoder(nn.Module):
             )
             padding = (0, 0, 0, length - states.shape[1])
             rows.append(functional.pad(states, padding))
-            caches.append(functional.pad(kept, padding))
+            caches.append(kept if prefix else functional.pad(kept, padding))
         states, kept, _ = self.upper(torch.cat(rows), positions, blocks, kv_cache[self._frozen :])
         return states, torch.cat([torch.cat(caches, 2), kept.detach()])

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 import torch
 from scipy.special import softmax
@@ -13,6 +15,7 @@ from grader.models.folder import SHIPPED, load_model
 from grader.models.inputs import collate
 from grader.models.running import CpuRunner, GpuRunner, choose_device
 from grader.models.saca import EMBEDDINGS, SacaKi
+from grader.training.transfer import PartlyFrozenEncoder
 
 ANSWERS = [
     (
@@ -127,6 +130,20 @@ def test_the_exported_encoder_agrees_with_torch_and_its_batch_leaves_no_trace(st
     together = runner._run(items)
     assert_verdicts_close(together, expected, 0.06)
     torch.testing.assert_close(together, [runner.run([item])[0] for item in items], atol=0, rtol=0)
+
+
+def test_a_partly_frozen_encoder_gives_the_same_verdicts_and_trains_only_its_top(stored, base, items):
+    architecture = replace(stored.config.architecture, tuned_layers=10)
+    network = SacaKi(architecture, base).eval()
+    network.load_state_dict(stored.weights, strict=False)
+    batch = collate(items)
+    with torch.no_grad():
+        whole = network(batch, network.encode_prefix(batch)).verdicts.softmax(1)
+    network.encoder = PartlyFrozenEncoder(architecture, base, network.encoder)
+    verdicts = network(batch, network.encode_prefix(batch)).verdicts.softmax(1)
+    torch.testing.assert_close(verdicts, whole, atol=0.06, rtol=0)
+    verdicts[:, 0].sum().backward()
+    assert network.encoder.upper.layers[0].ffn_in.up.grad.any()
 
 
 @pytest.mark.parametrize("name", ["cuda:99", "tpu", "cuda:x"])
