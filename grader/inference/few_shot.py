@@ -14,9 +14,9 @@ from torch.nn import functional
 
 from grader.inference.precedents import Doubt, Precedents
 from grader.inference.verdicts import CERTAIN
-from grader.models.calibration import FewShot
+from grader.models.calibration import FewShot, expected_credit
 from grader.models.likelihood import VERDICTS, Mark, Marks, Verdicts, minimise
-from grader.models.saca import CONTRADICTED, COVERED, MISSING, PARTLY
+from grader.models.saca import CONTRADICTED, COVERED, MISSING
 from grader.schema import Example, Rubric, Status
 from grader.scoring import likeliest_full_marks, tally
 
@@ -130,10 +130,10 @@ class GPCorrection:
         """The answer's logits, and how it stands to the examples."""
         by_point = self._similarity([answer])
         change, similarity = (by_point @ self._weights)[:, 0], by_point.mean(0)[0].numpy()
-        before, after = answer.logits.softmax(1).T, (answer.logits + change).softmax(1).T
-        raised = after[COVERED] + after[PARTLY] / 2 > before[COVERED] + before[PARTLY] / 2
+        before, after = answer.logits.softmax(1).tolist(), (answer.logits + change).softmax(1).tolist()
+        raised = torch.tensor(list(map(expected_credit, after))) > torch.tensor(list(map(expected_credit, before)))
         change[raised] *= self._share_of_raise(answer, float(similarity.max()))
-        return answer.logits + change, Precedents(similarity, self._scores, self._doubts, before.T.tolist())
+        return answer.logits + change, Precedents(similarity, self._scores, self._doubts, before)
 
     def _share_of_raise(self, answer: AnswerFeatures, nearest: float) -> float:
         """To the network, a right answer that it cannot place looks much like one to another question. Words tell."""

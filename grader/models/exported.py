@@ -81,8 +81,8 @@ def _open_or_export(path: Path, build: Callable[[], Encoder]) -> onnxruntime.Inf
 def _open(path: Path) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = cores()
-    # Spinning threads make a lone answer a little quicker, and a queue of them a fifth slower.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Just enough to reach the next operator. Sleeping makes a lone answer a third slower, and long spins slow a queue.
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "20")
     options.enable_mem_pattern = False  # It would set memory aside for each length of input.
     return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
 

@@ -147,6 +147,7 @@ class Runner(ABC, Generic[Prefix]):
             prefix = self._prefixes.put(item.question, self._as_kept(kv_cache))
         return prefix
 
+    @torch.inference_mode()
     def _run(self, items: Sequence[Item]) -> list[AnswerOutput]:
         batch = collate(items).to(self.device)
         embedded = self._network.embeddings[batch.tokens].float()

@@ -25,8 +25,8 @@ _SUBSCRIPT_SIGN = re.compile(r"_(?:(?<=\b[^\W\d_]_)(?=[^\W_]{1,3}\b)|(?:(?<=[A-Z
 _KEYBOARD |= str.maketrans("،؛؟٫٬٪۔।॥־״׳", ",;?.,%...-\"'") | {ord("。"): ". ", ord("、"): ", "}
 _KEYBOARD |= {code: str(unicodedata.decimal(chr(code))) for code in range(0x660, 0x1100) if chr(code).isdecimal()}
 _VOWEL_POINTS = regex.compile(r"(?<=[\p{Arabic}\p{Hebrew}])\p{Mn}+")
-_PLAIN_PROSE = re.compile(r"[A-Za-z',]++(?: [A-Za-z',]++)*+\.?")
-"""One sentence of words and single spaces, as most answers are. Nothing here would change it."""
+_PLAIN_PROSE = re.compile(r"[A-Za-z',]++(?:(?:(?<=[a-z]{3})(?<!ii)\.)? [A-Za-z',]++)*+\.?")
+"""Words, single spaces and full stops that close no label, as most answers are. Nothing here would change it."""
 _PLACES = list(pairwise(range(MAX_ANSWER_CHARS + 1)))
 _ROMAN = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]
 _NUMBERING = re.compile(

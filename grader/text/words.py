@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import regex
-import snowballstemmer
+import Stemmer
+from snowballstemmer.ukrainian_stemmer import UkrainianStemmer
 
 from grader.languages import ENGLISH, language_name
 from grader.text.markup import Rewording
@@ -31,6 +32,7 @@ _WORD_ELSEWHERE = regex.compile(
     regex.VERBOSE | regex.V1,
 )
 _STEMMED_AS = {"ms": "id", "hr": "sr", "bs": "sr", "gl": "pt", "af": "nl"}
+_ALGORITHMS = frozenset(Stemmer.algorithms())
 _EVERYDAY = 4.0
 """On the Zipf scale."""
 _FIRST_WORD = re.compile(r"\w*")
@@ -52,9 +54,13 @@ def stem(word: str, language: str = ENGLISH) -> str:
 
 
 def _snowball(word: str, language: str) -> str:
+    """A stemmer holds state, so threads cannot share one."""
+    if language == "uk":  # Snowball has it only in its slower, Python build.
+        return UkrainianStemmer().stemWord(word)
     algorithm = language_name(_STEMMED_AS.get(language, language)).lower()
-    # A stemmer holds state, so threads cannot share one.
-    return snowballstemmer.stemmer(algorithm).stemWord(word) if algorithm in snowballstemmer.algorithms() else word
+    if algorithm not in _ALGORITHMS:
+        return word
+    return Stemmer.Stemmer(algorithm, 0).stemWord(word.encode(errors="replace")).decode()
 
 
 @lru_cache(maxsize=50_000)
