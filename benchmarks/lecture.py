@@ -1,7 +1,7 @@
 """Times a running Keymark as a lecture hall uses it: `python -m benchmarks.lecture DATA [PART ...]`.
 
-DATA holds the folders scientsbank and saf; their marks are not read. The server, workers, PostgreSQL, Redis, the LMS
-and the students all run on this machine. Prints one JSON line for each row.
+DATA holds the folders scientsbank, saf and indonesian; their marks are not read. The server, workers, PostgreSQL,
+Redis, the LMS and the students all run on this machine. Prints one JSON line for each row.
 """
 
 import asyncio
@@ -60,7 +60,9 @@ class Hall:
         self.marker = self.processes["web" if embedded else "grading"]
         self.marker.until(lambda: listening(self.port) and self.starts())
         self.campus = Campus(runtime, stack.enter_context(running_lms()))
+        self.set_quiz(data, split)
 
+    def set_quiz(self, data: Path, split: str) -> None:
         answers = read_split(data, split)
         names = [name for name, _ in Counter(each.question_id for each in answers.answers).most_common(QUESTIONS)]
         rubrics = [grader.Question(**answers.questions[name].model_dump()) for name in names]
@@ -173,7 +175,7 @@ def sentences(stack: ExitStack, data: Path, classes: Sequence[int]) -> None:
     peak = hall.marker.peak_bytes
     hall.marker.kill()
     ready = seconds(lambda: hall.marker.start().until(lambda: hall.starts() == 2))
-    report("grading worker", ready_s=ready, peak_gb=peak / 2**30)
+    report("grading worker", ready_s=ready, peak_gb=peak / 10**9)
 
 
 def paragraphs(stack: ExitStack, data: Path, classes: Sequence[int]) -> None:
@@ -188,7 +190,15 @@ def embedded(stack: ExitStack, data: Path, classes: Sequence[int]) -> None:
         hall.rush(f"{students} students, a sentence or two each in 30 s, embedded", students)
 
 
-PARTS = {part.__name__: part for part in (idle, sentences, paragraphs, embedded)}
+def languages(stack: ExitStack, data: Path, _: Sequence[int]) -> None:
+    hall = Hall(stack, data / "scientsbank", "unseen_domains")
+    hall.rush("50 students, in English", 50, within=5)
+    hall.set_quiz(data / "indonesian", "answers")
+    hall.rush("50 students, in Indonesian", 50, within=10)
+    report("grading worker with both models", peak_gb=hall.marker.peak_bytes / 10**9)
+
+
+PARTS = {part.__name__: part for part in (idle, sentences, paragraphs, embedded, languages)}
 
 
 @click.command(help=__doc__)

@@ -61,6 +61,7 @@ def time_outside_the_network(grader: Grader, data: Dataset) -> None:
     """From text to tokens, and from logits to the result. The questions have been seen, and these answers have not."""
     first, rest = (Dataset(data.questions, data.answers[start::2]) for start in (0, 1))
     marked(grader, first)
+    seen = {each.question_id for each in first.answers}
     run, inside = Runner.run, []
 
     def timed(*arguments):
@@ -69,15 +70,14 @@ def time_outside_the_network(grader: Grader, data: Dataset) -> None:
         inside.append(time.thread_time() - start)
         return outputs
 
-    pairs, each_ms = [(data.questions[each.question_id], each) for each in rest.answers], []
+    pairs, each_ms = [(data.questions[each.question_id], each) for each in rest.answers if each.question_id in seen], []
     with patch.object(Runner, "run", timed):
         for batch in (pairs[start : start + 32] for start in range(0, len(pairs) - 31, 32)):
             inside.clear()
             start = time.thread_time()
             list(grader.grade_many(batch))
             each_ms.append(1000 * (time.thread_time() - start - sum(inside)) / len(batch))
-    # The median, since one pause of a quarter of a second would outweigh all the rest.
-    report("outside the network", batches=len(each_ms), median_ms=median(each_ms), slowest_ms=max(each_ms))
+    report("outside the network", batches=len(each_ms), mean_ms=fmean(each_ms), slowest_ms=max(each_ms))
 
 
 def time_live_questions(grader: Grader, count: int, timed: int = 200) -> None:
@@ -147,7 +147,8 @@ def compare_with_float32(grader: Grader, data: Dataset) -> None:
 def main(folder: Path, answers: int, questions: int, peers: tuple[str, ...]) -> None:
     whole = read_split(folder, "train")
     grader, data = Grader.load(), distinct(whole, answers)
-    gc.freeze()  # as a grading worker does
+    grader.warm_up()
+    gc.freeze()  # A grading worker does both.
     others = [answer for answer in whole.answers if answer not in data.answers]
     time_outside_the_network(grader, distinct(Dataset(whole.questions, others), 2 * answers))  # It warms up, too.
     time_keymark(grader, data)

@@ -63,6 +63,10 @@ class Grader:
         frequency(""), zipf("")  # loads the dictionaries, which the first answer would otherwise wait for
         return cls(models.chosen, models.reader, models.multilingual)
 
+    def warm_up(self) -> None:
+        """Loads the units and the language identifier, which some later answer would otherwise wait for."""
+        self.grade({"key_points": ["It is 5 km."]}, ["Quedan cinco kilómetros hasta la próxima ciudad."])
+
     def grade(self, question: AnyQuestion, answers: Iterable[AnyAnswer], progress: bool = False) -> list[Result]:
         """One result for each answer, in order."""
         if isinstance(answers, str | Mapping):

@@ -34,6 +34,7 @@ def revise(db: Session, question: Question, rubric: grader.Question) -> None:
 
 def step(db: Session, job: BackgroundJob, model: "Grader") -> bool:
     job.version.warnings = warnings(job.version.spec, model)
+    model.grade(job.version.spec, [""])  # The worker keeps its work on the question, which spares the first student.
     return True
 
 

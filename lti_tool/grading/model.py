@@ -36,7 +36,9 @@ class LazyGrader:
 
     def _load(self) -> None:
         try:
-            self._grader = grader.Grader.load(self._settings.model_dir, self._settings.device, wait=False)
+            loaded = grader.Grader.load(self._settings.model_dir, self._settings.device, wait=False)
+            loaded.warm_up()
+            self._grader = loaded
             gc.freeze()  # Or each full collection walks torch's objects, and holds an answer up by 300 ms.
             log.info("The grader is ready (model %s)", self._grader.version)
         except Exception as error:
