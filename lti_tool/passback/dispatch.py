@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from datetime import timedelta
 from functools import partial
 
 from sqlalchemy import Select, func, select
@@ -9,6 +10,7 @@ from sqlalchemy import Select, func, select
 from lti_tool.jobs import leases
 from lti_tool.jobs.pools import KeyedThreadPool
 from lti_tool.passback import pauses
+from lti_tool.passback.rush import Rush
 from lti_tool.passback.sender import ScoreSender, lease_duration
 from lti_tool.runtime import Runtime
 from lti_tool.tables.base import now
@@ -17,19 +19,22 @@ from lti_tool.tables.platforms import Platform
 
 
 def deliver_due(runtime: Runtime) -> None:
-    limit = runtime.settings.lms_connections
+    limit, rush = runtime.settings.lms_connections, runtime.singleton(Rush)
+    counts = _due(select(Delivery.platform_id, func.count()), rush.hold()).group_by(Delivery.platform_id)
     with runtime.transaction() as db:
-        waiting = db.execute(_due(select(Delivery.platform_id, func.count())).group_by(Delivery.platform_id)).all()
+        waiting = db.execute(counts).all()
+
+    def step(platform_id: int) -> bool:
+        return deliver_next(runtime, platform_id, rush.hold())
+
     for platform_id, count in waiting:
         for _ in range(min(count, limit)):
-            runtime.singleton(KeyedThreadPool).open(
-                ("scores", platform_id), limit, partial(deliver_next, runtime, platform_id)
-            )
+            runtime.singleton(KeyedThreadPool).open(("scores", platform_id), limit, partial(step, platform_id))
 
 
-def deliver_next(runtime: Runtime, platform_id: int) -> bool:
-    """Try one of this LMS's deliveries. False when none is due."""
-    query = _due(select(Delivery.id, Cell.id, Cell.lease)).where(Delivery.platform_id == platform_id)
+def deliver_next(runtime: Runtime, platform_id: int, hold: timedelta = timedelta()) -> bool:
+    """Try one of this LMS's deliveries that has been due for `hold`. False when there is none."""
+    query = _due(select(Delivery.id, Cell.id, Cell.lease), hold).where(Delivery.platform_id == platform_id)
     with runtime.transaction() as db:
         oldest = db.execute(query.order_by(Delivery.due_at).limit(2 * runtime.settings.lms_connections)).all()
     if not oldest:
@@ -39,12 +44,13 @@ def deliver_next(runtime: Runtime, platform_id: int) -> bool:
     return True
 
 
-def _due(query: Select) -> Select:
+def _due(query: Select, hold: timedelta) -> Select:
     return (
         query.select_from(Delivery)
         .join(Cell)
         .join(Platform, Platform.id == Delivery.platform_id)
-        .where(Delivery.state == "pending", Delivery.due_at <= now(), Cell.leased_until <= now(), pauses.receiving())
+        .where(Delivery.state == "pending", Delivery.due_at <= now() - hold)
+        .where(Cell.leased_until <= now(), pauses.receiving())
     )
 
 
