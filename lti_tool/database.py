@@ -4,7 +4,9 @@ Both run at "read committed": SQLite begins a transaction at the first write, an
 latest commit. To read, decide and write safely, `lock` a row first.
 """
 
+import math
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,8 +34,9 @@ from sqlalchemy import (
     update,
 )
 from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import InvalidatePoolError, OperationalError
 from sqlalchemy.orm import Session
+from sqlalchemy.pool import ConnectionPoolEntry
 
 from lti_tool.errors import Refused
 from lti_tool.settings import Settings
@@ -41,6 +44,7 @@ from lti_tool.tables import search
 from lti_tool.tables.base import Base
 
 Row = TypeVar("Row", bound=Base)
+TRUSTED_SECONDS = 0.5
 
 
 @contextmanager
@@ -75,9 +79,8 @@ def connect(settings: Settings) -> Engine:
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": settings.web_threads + 10}
     if url.get_backend_name() != "sqlite":
         # Last in, first out, so that a connection that has prepared the common statements is the one used.
-        engine = create_engine(
-            url, pool_pre_ping=True, pool_use_lifo=True, connect_args={"connect_timeout": 5}, **options
-        )
+        engine = create_engine(url, pool_use_lifo=True, connect_args={"connect_timeout": 5}, **options)
+        _ping_when_idle(engine)
         event.listen(engine, "connect", _require_utf8, insert=True)  # Before SQLAlchemy's own first query.
         return engine
     engine = create_engine(url, connect_args={"timeout": 30, "isolation_level": "IMMEDIATE"}, **options)
@@ -91,6 +94,22 @@ def connect(settings: Settings) -> Engine:
         connection.create_function("fold", 1, search.fold, deterministic=True)
 
     return engine
+
+
+def _ping_when_idle(engine: Engine) -> None:
+    """As `pool_pre_ping`, which replaces dead connections, but not for one that has only just been used."""
+
+    @event.listens_for(engine, "checkin")
+    def _note(_: object, entry: ConnectionPoolEntry) -> None:
+        entry.info["used_at"] = time.monotonic()
+
+    @event.listens_for(engine, "checkout")
+    def _ping(connection: Any, entry: ConnectionPoolEntry, _: object) -> None:
+        if time.monotonic() - entry.info.get("used_at", math.inf) > TRUSTED_SECONDS:
+            try:
+                engine.dialect.do_ping(connection)
+            except engine.dialect.loaded_dbapi.Error as error:
+                raise InvalidatePoolError from error
 
 
 def _require_utf8(connection: Any, _: object) -> None:

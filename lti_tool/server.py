@@ -1,5 +1,6 @@
 """The web server, with the workers inside it when there is no broker."""
 
+import gc
 import signal
 import socket
 import threading
@@ -85,7 +86,10 @@ class Server:
 
 
 def wait_for_signal() -> None:
-    """Block until Ctrl+C or SIGTERM."""
+    """For a process that has finished starting: block until Ctrl+C or SIGTERM."""
+    # By default the collector stops one request in ten for 2 ms, and now and then walks every library's objects.
+    gc.freeze()
+    gc.set_threshold(50_000)
     received = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: received.set())

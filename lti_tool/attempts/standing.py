@@ -88,9 +88,8 @@ class Standing:
         """From 0 to 1: a teacher's override, else the try that counts."""
         if self.override is not None:
             return self.override
-        if self.counted is None or (self.held and self.quiz.mode == "assessed"):
-            return None
-        return self.counted.mark
+        counted = self.counted
+        return None if counted is None or (self.quiz.mode == "assessed" and self.held) else counted.mark
 
     @property
     def lower_score(self) -> float | None:
@@ -218,10 +217,10 @@ class Standing:
 
     @property
     def _holding(self) -> Attempt | None:
-        if self.override is not None or self.last is None:
+        if self.override is not None or (last := self.last) is None:
             return None
-        if self.last.state == "unmarkable" and self.last.mark is None:
-            return self.last
+        if last.state == "unmarkable" and last.mark is None:
+            return last
         return next((each for each in self.attempts if each.unsure), None) if self.quiz.mode == "assessed" else None
 
 

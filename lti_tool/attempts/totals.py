@@ -40,12 +40,13 @@ def is_held(quiz: Quiz, waiting: int) -> bool:
 
 
 def add_up(questions: Sequence[Standing]) -> Total:
-    earned = sum(each.question.marks * (each.score or 0) for each in questions)
+    scored = [(each, score) for each in questions if (score := each.score) is not None]
+    earned = sum(each.question.marks * score for each, score in scored)
     possible = sum(each.question.marks for each in questions)
-    waiting, scored = sum(each.waiting for each in questions), [each for each in questions if each.score is not None]
-    marking = sum(each.waiting and each.marking for each in questions)
+    with_grader = [each.marking for each in questions if each.waiting]
+    waiting, marking = len(with_grader), sum(with_grader)
     held = waiting - marking
-    if not scored or is_held(scored[0].quiz, waiting):
+    if not scored or is_held(questions[0].quiz, waiting):
         return Total(earned, possible, marking, held)
     comment = partial(_comment, earned, possible, waiting)
     grade = outbox.Grade(min(MAXIMUM * earned / possible, MAXIMUM), comment, _earned_at(scored))
@@ -63,16 +64,17 @@ def _comment(earned: float, possible: float, waiting: int) -> str:
     return f"{total} {rest}" if waiting else total
 
 
-def _earned_at(scored: list[Standing]) -> datetime:
+def _earned_at(scored: list[tuple[Standing, float]]) -> datetime:
     """When the answers behind the total were all in. A later one that added nothing must not make it late."""
     earning = [
-        next(attempt for attempt in each.marked if attempt.mark == each.counted.mark) if each.counted else each.last
-        for each in scored
-        if each.score
+        next(attempt for attempt in each.attempts if attempt.mark == own.mark) if (own := each.counted) else each.last
+        for each, score in scored
+        if score
     ]
-    times = (attempt.submitted_at for each in scored for attempt in each.attempts)
-    first = min(times, default=scored[0].quiz.created_at)
-    return max((attempt.submitted_at for attempt in earning if attempt), default=first)
+    if times := [attempt.submitted_at for attempt in earning if attempt]:
+        return max(times)
+    answered = (attempt.submitted_at for each, _ in scored for attempt in each.attempts)
+    return min(answered, default=scored[0][0].quiz.created_at)
 
 
 def total_for(db: Session, link: Link, person_id: int) -> Total:

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -10,6 +11,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import select, text
 
+from lti_tool import database
 from lti_tool.errors import Refused
 from lti_tool.runtime import Runtime
 from lti_tool.settings import Settings
@@ -86,6 +88,18 @@ def test_a_database_that_cannot_hold_every_answer_is_refused(tmp_path, postgres,
     for command in ("platform invite", f"backup {tmp_path}/backup.zip"):
         result = run(tmp_path, command, database_url=url)
         assert (result.exit_code, f"encoding {encoding}, and Keymark needs UTF8" in result.output) == (1, True)
+
+
+def test_a_connection_that_died_while_idle_is_replaced(tmp_path, postgres):
+    settings = Settings(data_dir=tmp_path, database_url=postgres.new_database())
+    with database.opened(settings) as engine, database.opened(settings) as other:
+        with engine.connect() as connection:
+            first = connection.scalar(text("SELECT pg_backend_pid()"))
+        with other.connect() as connection:
+            assert connection.scalar(text("SELECT pg_terminate_backend(:pid, 10000)"), {"pid": first})
+        time.sleep(database.TRUSTED_SECONDS)
+        with engine.connect() as connection:
+            assert connection.scalar(text("SELECT pg_backend_pid()")) != first
 
 
 def test_migrations_build_exactly_the_tables_in_the_code(server):
