@@ -6,7 +6,7 @@ from typing import Any
 
 from sklearn.linear_model import Ridge
 
-from benchmarks.papers.runs import SPLITS, Bench, Predictions, Run
+from benchmarks.papers.runs import Bench, Predictions, Run
 from grader.datasets import Dataset
 from grader.inference.features import some_words
 from grader.papers._gensim import Doc2Vec
@@ -15,6 +15,9 @@ from grader.papers.marking import PaperGrader
 from grader.papers.paragraphs import content, learn_documents
 from grader.papers.training import marked_pairs, train_paper_model
 from grader.training.sources import as_corpus
+
+SPLITS = ("unseen_answers", "unseen_questions")
+"""The thesis chose the checkpoint for each on the other (3.5)."""
 
 
 def doc2vec_on_all_text(bench: Bench, run: Run, seed: int) -> Predictions:
@@ -37,7 +40,7 @@ def doc2vec_on_all_text(bench: Bench, run: Run, seed: int) -> Predictions:
 
 
 def epoch_by_epoch(bench: Bench, run: Run, seed: int) -> Predictions:
-    """Every epoch's labels for every test split, so that each way of choosing an epoch is applied to the same run."""
+    """Every epoch's labels for both test splits, so that each way of choosing an epoch is applied to the same run."""
     settings = Settings(**run.settings, key_information="supplied", vectors=bench.vectors)
     folder = bench.work / run.name(seed)
 
@@ -46,7 +49,7 @@ def epoch_by_epoch(bench: Bench, run: Run, seed: int) -> Predictions:
         return marked_pairs(grader, as_corpus(run.corpus, bench.split(run.corpus, split)).samples)
 
     def watch(grader: PaperGrader, epoch: int, development: float) -> None:
-        labels = {split: [each[0] for each in grader.judge(tests(grader, split))] for split in SPLITS[run.corpus]}
+        labels = {split: [each[0] for each in grader.judge(tests(grader, split))] for split in SPLITS}
         (folder / f"epoch-{epoch:03}.json").write_text(json.dumps(labels | {"development": development}))
 
     train_paper_model([as_corpus(run.corpus, bench.split(run.corpus, "train"))], folder, settings, watch, seed=seed)
@@ -58,13 +61,13 @@ DOC2VEC = {"bag of words": {"dm": 0, "sample": 0, **_OURS}, "window": _OURS, "de
 _KI, _THESIS = {"model": "saca-ki"}, {"recipe": "thesis"}
 NETWORKS: dict[str, dict[str, Any]] = {
     "compact aligned terms": {**_KI, "align_terms": True},
-    "compact 2-way": {**_KI, "two_way": True},
     "thesis saca-ki": {**_KI, **_THESIS},
     "thesis aligned terms": {**_KI, **_THESIS, "align_terms": True},
     "thesis saca": {"model": "saca", **_THESIS},
     "thesis 2-way": {**_KI, **_THESIS, "two_way": True},
+    "compact 2-way": {**_KI, "two_way": True},
 }
 RUNS = [
     *(Run("mohler random", f"doc2vec {row}", doc2vec_on_all_text, options) for row, options in DOC2VEC.items()),
-    *(Run(corpus, row, epoch_by_epoch, NETWORKS[row]) for corpus in ("scientsbank", "beetle") for row in NETWORKS),
+    *(Run(corpus, row, epoch_by_epoch, NETWORKS[row]) for row in NETWORKS for corpus in ("scientsbank", "beetle")),
 ]
