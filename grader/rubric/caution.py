@@ -24,6 +24,7 @@ _SENTENCE_END = regex.compile(r"(?<=[\w)\]]{3}|[)\]])[.!?؟۔।;؛]\s+|[。；]
 _COMMA = regex.compile(r"[,،;؛]\s+|[，；]")
 _BRACKETED = regex.compile(r"\([^()]*\)")
 _OPEN_BRACKET = regex.compile(r"\([^():,/]*\w{3} $")
+_RUNS_PAST_BRACKET = regex.compile(r"[^()]*\) \w")
 _WORDS = regex.compile(r"\w.*[\w)%€$]|\w", regex.DOTALL)
 
 
@@ -37,11 +38,25 @@ def cautious_bias(tokens: Tokens) -> Tensor:
 
 def made_safe(tagged: Sequence[Tagged], tokens: Tokens) -> list[Tagged]:
     asked, stated = ([each for each in tagged if each.in_question == side] for side in (True, False))
-    stated = [piece for each in stated for piece in _within_brackets(each, tokens.answer)]
+    stated = [piece for each in _rejoined(stated, tokens.answer) for piece in _within_brackets(each, tokens.answer)]
     stated = [each for each in stated if each.role != "r" or _is_denied(each, tokens)]
     stated = _by_marks(stated, tokens) or [piece for each in stated for piece in _clauses(each, tokens)]
     counted = any(each.role == "n" for each in tagged)
     return asked + [each for run in _lists(stated, tokens) for each in _as_one_kind(run, counted, tokens)]
+
+
+def _rejoined(stated: Sequence[Tagged], answer: str) -> list[Tagged]:
+    """A number that runs on from a point is its value, not its marks. Nor does a point end where a remark opens."""
+    joined: list[Tagged] = []
+    for each in stated:
+        if joined and (last := joined[-1]).role[0] in "pog":
+            gap, text = answer[last.span[1] : each.span[0]], answer[slice(*each.span)]
+            value = each.role == "m" and gap in ("", " ") and text[0].isalnum()
+            if value or (each.role == "p" and gap.strip() == "(" and _RUNS_PAST_BRACKET.match(text)):
+                joined[-1] = last._replace(span=(last.span[0], each.span[1]))
+                continue
+        joined.append(each)
+    return joined
 
 
 def _within_brackets(tagged: Tagged, answer: str) -> Iterator[Tagged]:

@@ -79,6 +79,7 @@ def test_an_answer_in_another_language_than_its_questions_waits_for_a_person(tra
             [("تترك", 1), ("الأدلة", 1)],
             [],
         ),
+        ("¿Cuál es el caso base de la ordenación por mezcla?", "Cuando el tamaño de la lista es 1.", [("es 1", 1)], []),
         ("为什么冰会浮在水上？", "氢键使水分子形成疏松的晶格，所以冰的密度比水小。", [("晶格", 1), ("密度", 1)], []),
     ],
 )
