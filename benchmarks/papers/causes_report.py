@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from benchmarks.papers.causes import SPLITS
 from benchmarks.papers.published import HASSAN, PANDEY
 from benchmarks.papers.report import SEMEVAL, SEMEVAL_HEADER, Results, cell, fill_page, labels, mohler_cells, table
 from benchmarks.papers.runs import Bench
@@ -27,12 +28,8 @@ DOC2VEC_ROWS = {
     "window": "Sliding window, as the paper describes, 200 epochs",
     "defaults": "Sliding window, gensim's defaults",
 }
-OTHER_SPLITS = {
-    "unseen_answers": ["unseen_questions"],
-    "unseen_questions": ["unseen_answers"],
-    "unseen_domains": ["unseen_answers", "unseen_questions"],
-}
-"""Where the thesis chose the checkpoint for each split (3.5)."""
+COLUMNS = [(corpus, split) for corpus, split in SEMEVAL if split in SPLITS]
+"""They come first in the published figures."""
 
 
 def chosen_epoch(epochs: Sequence[dict], truths: dict[str, list], split: str, choice: str, way: str) -> dict:
@@ -41,16 +38,15 @@ def chosen_epoch(epochs: Sequence[dict], truths: dict[str, list], split: str, ch
     def merit(epoch: dict) -> float:
         if choice == DEVELOPMENT:
             return float(epoch["development"])
-        splits = OTHER_SPLITS[split] if choice == OTHER else [split]
-        given, ours = ([label for name in splits for label in side[name]] for side in (truths, epoch))
-        return weighted_f1(given, ours, way)
+        (judged_on,) = set(SPLITS) - {split} if choice == OTHER else {split}
+        return weighted_f1(truths[judged_on], epoch[judged_on], way)
 
     return max(reversed(epochs), key=merit)
 
 
 def network_rows(bench: Bench, results: Results, way: str) -> Iterator[list[str]]:
-    truths: dict[str, dict[str, list]] = {corpus: {} for corpus, _ in SEMEVAL}
-    for corpus, split in SEMEVAL:
+    truths: dict[str, dict[str, list]] = {corpus: {} for corpus, _ in COLUMNS}
+    for corpus, split in COLUMNS:
         truths[corpus][split] = labels(bench, corpus, split)
     for row, (name, published) in ROWS[way].items():
         runs = {corpus: [each["epochs"] for each in results[corpus, row]] for corpus in truths}
@@ -58,16 +54,16 @@ def network_rows(bench: Bench, results: Results, way: str) -> Iterator[list[str]
             continue
         lengths = " / ".join(str(len(each[0])) if each else "–" for each in runs.values())
         for choice in (DEVELOPMENT, OTHER, ITSELF):
-            theirs = PANDEY[way][published] if published and choice == OTHER else [None] * len(SEMEVAL)
+            theirs = PANDEY[way][published] if published and choice == OTHER else [None] * len(COLUMNS)
             cells = []
-            for (corpus, split), their in zip(SEMEVAL, theirs, strict=True):
+            for (corpus, split), their in zip(COLUMNS, theirs, strict=False):
                 chosen = (chosen_epoch(epochs, truths[corpus], split, choice, way) for epochs in runs[corpus])
                 cells.append(cell([weighted_f1(truths[corpus][split], each[split], way) for each in chosen], their))
             yield [*([name, lengths] if choice == DEVELOPMENT else ["", ""]), choice, *cells]
 
 
 def write_report(bench: Bench, results: Results) -> None:
-    header = ["Epochs: Beetle / SciEntsBank", "Epoch chosen on", *SEMEVAL_HEADER]
+    header = ["Epochs: Beetle / SciEntsBank", "Epoch chosen on", *SEMEVAL_HEADER[: len(COLUMNS)]]
     tables = {f"thesis-{way}": table([f"{way[0]}-way", *header], network_rows(bench, results, way)) for way in ROWS}
     rows = (
         [name, *mohler_cells(bench, results, "mohler random", f"doc2vec {row}", HASSAN["doc2vec"])]
