@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
+import grader
 from lti_tool.authoring.importers import read_bank
 from tests.campus import ALL_RIGHT, HALF_RIGHT, ICE, WRONG
 from tests.moodle.quiz import Quiz
@@ -159,6 +160,35 @@ def test_model_answers_are_read_once_even_if_keymark_was_away(new_quiz, teacher,
     quiz.edit_question({"answer[0]": DENSITY})
     assert readings()[1] == before[0]
     assert preview(quiz, HALF_RIGHT) == [1]
+
+
+def test_a_stated_language_mends_a_short_question_and_travels_with_it(site, new_quiz, teacher, student, tmp_path):
+    answer, unsure = "Es la sal de mesa que usamos para cocinar.", "Keymark is unsure of this reading"
+    course = site.add_course("Química", teacher=teacher, student=student)
+    quiz = new_quiz({"answer[0]": "La sal de mesa"}, "NaCl", course=course)
+    quiz.submit(student, answer)
+    assert quiz.grade(student) is None  # The question was taken for English.
+    page = quiz.open_question()
+    expect(page.locator("#fitem_id_readas0")).to_contain_text(unsure)
+    offered = page.locator("[name=language] option").evaluate_all("options => options.map(each => each.value)")
+    assert sorted(offered) == ["", *sorted(grader.LANGUAGES)]
+
+    quiz.edit_question({"language": "es"})
+    wait_for(lambda: quiz.open_question().get_by_text(READING).count(), 1, CRON_SECONDS)  # A second model has to load.
+    expect(page.get_by_text(unsure)).to_have_count(0)
+    teacher.press("Propose key points")
+    expect(page.locator("[name='point[0]']")).to_have_value("La sal de mesa")
+    expect(page.get_by_text(unsure)).to_have_count(0)
+    quiz.edit_question({"name": "A later version"})
+    quiz.regrade()
+    assert quiz.grade(student) == 10
+
+    quiz.duplicate()
+    (exported,) = quiz.exported_questions()
+    quiz.import_questions([exported], tmp_path)
+    copied = Quiz.find(teacher, site.copy_course(course, user_data=False), quiz.name)
+    assert [each.findtext("language") for each in copied.exported_questions()] == ["es", "es"]
+    assert preview(copied, answer) == [1]
 
 
 def test_a_teachers_mark_teaches_until_it_is_withdrawn(site, new_quiz, course, teacher, student):

@@ -15,6 +15,7 @@
 // along with Moodle.  If not, see <https://www.gnu.org/licenses/>.
 
 use qtype_keymark\key_points;
+use qtype_keymark\languages;
 use qtype_keymark\not_marked;
 use qtype_keymark\reading;
 use qtype_keymark\rubric;
@@ -37,6 +38,10 @@ class qtype_keymark_edit_form extends question_edit_form {
 
     #[\Override]
     protected function definition_inner($mform) {
+        $languages = ['' => get_string('languagefromtext', 'qtype_keymark')] + languages::choices();
+        $mform->addElement('select', 'language', get_string('language', 'qtype_keymark'), $languages);
+        $mform->addHelpButton('language', 'language', 'qtype_keymark');
+
         $mform->addElement('header', 'answersheader', get_string('modelanswers', 'qtype_keymark'));
         $mform->setExpanded('answersheader');
         $this->repeat_elements(
@@ -216,7 +221,7 @@ class qtype_keymark_edit_form extends question_edit_form {
         $text = optional_param_array('questiontext', [], PARAM_RAW);
         $text = question_utils::to_plain_text($text['text'] ?? '', $text['format'] ?? FORMAT_HTML);
         try {
-            return reading::fetch($text, [$answers[0]])[0];
+            return reading::fetch($text, [$answers[0]], optional_param('language', null, PARAM_ALPHA))[0];
         } catch (not_marked $failure) {
             $this->_form->setElementError('propose', get_string('errorpropose', 'qtype_keymark', s($failure->detail)));
             return null;

@@ -62,6 +62,9 @@ class qtype_keymark_question extends question_graded_automatically {
     /** @var bool Whether an unsure mark waits for a teacher. */
     public bool $holdunsure = false;
 
+    /** @var string|null The code of the language that it is marked in. With none, Keymark works it out from the text. */
+    public ?string $language = null;
+
     /** @var Closure|null Gives an answer's fraction. The behaviour sets it while it processes a step, to keep the feedback there. */
     public ?Closure $marker = null;
 

@@ -34,7 +34,10 @@ require_once($CFG->libdir . '/questionlib.php');
 class qtype_keymark extends question_type {
     #[\Override]
     public function extra_question_fields() {
-        return ['qtype_keymark_options', 'keypoints', 'pointgroups', 'needed', 'inorder', 'allornothing', 'reading', 'holdunsure'];
+        return [
+            'qtype_keymark_options',
+            'keypoints', 'pointgroups', 'needed', 'inorder', 'allornothing', 'reading', 'holdunsure', 'language',
+        ];
     }
 
     #[\Override]
@@ -45,6 +48,7 @@ class qtype_keymark extends question_type {
         $groups = rubric::groups($fields);
         $question->keypoints = json_encode($points, JSON_UNESCAPED_UNICODE);
         $question->pointgroups = $groups ? json_encode($groups) : null;
+        $question->language = empty($fields['language']) ? null : $fields['language'];
         parent::save_question_options($question);
         $this->save_hints($question);
         // Each save makes a new version of the question, so there are no earlier answers to replace.

@@ -33,13 +33,15 @@ class reading {
      *
      * @param string $text The question, as plain text.
      * @param string[] $answers The model answers.
+     * @param string|null $language Its code, if the question states one.
      * @return array[] The API's rubric for each.
      * @throws not_marked
      */
-    public static function fetch(string $text, array $answers): array {
+    public static function fetch(string $text, array $answers, ?string $language): array {
         $rubrics = [];
         foreach ($answers as $place => $answer) {
-            $rubrics[] = ['reference' => $place] + client::post('key-points', ['question' => rubric::bare($text, [$answer])]);
+            $question = rubric::bare($text, [$answer], $language);
+            $rubrics[] = ['reference' => $place] + client::post('key-points', ['question' => $question]);
         }
         return $rubrics;
     }
@@ -48,7 +50,7 @@ class reading {
      * Reads a saved question that has no key points, and stores the result.
      *
      * @param int $id The question.
-     * @param int $previousid Its previous version, whose reading is kept if the words are the same.
+     * @param int $previousid Its previous version, whose reading is kept if the words and the language are the same.
      * @return array[] The API's rubric for each model answer.
      * @throws not_marked
      */
@@ -130,7 +132,7 @@ class reading {
      * Gives what a saved question's reading depends on.
      *
      * @param int $id The question.
-     * @return array Its plain text, and its model answers.
+     * @return array Its plain text, its model answers, and any language that it states.
      */
     private static function source(int $id): array {
         global $DB;
@@ -138,6 +140,7 @@ class reading {
         return [
             question_utils::to_plain_text($question->questiontext, $question->questiontextformat),
             array_values($DB->get_records_menu('question_answers', ['question' => $id], 'id', 'id, answer')),
+            $DB->get_field('qtype_keymark_options', 'language', ['questionid' => $id]) ?: null,
         ];
     }
 }

@@ -92,6 +92,9 @@ class rubric {
         $answers = self::model_answers($fields);
         $points = key_points::from_form($fields);
         $errors = [];
+        if (!empty($fields['language']) && !isset(languages::choices()[$fields['language']])) {
+            $errors['language'] = get_string('errorlanguage', 'qtype_keymark', s($fields['language']));
+        }
         foreach ($fields['answer'] ?? [] as $row => $text) {
             if (core_text::strlen($text) > self::MAX_CHARS) {
                 $errors["answer[$row]"] = get_string('maximumchars', '', self::MAX_CHARS);
@@ -130,13 +133,14 @@ class rubric {
      *
      * @param string $text The question, as plain text.
      * @param string[] $answers The model answers.
+     * @param string|null $language Its code. With none, Keymark works it out from the text.
      * @return array
      */
-    public static function bare(string $text, array $answers): array {
+    public static function bare(string $text, array $answers, ?string $language): array {
         return [
             'question' => core_text::substr($text, 0, self::MAX_CHARS),
             'references' => array_map(fn($answer) => ['text' => $answer], $answers),
-        ];
+        ] + ($language ? ['language' => $language] : []);
     }
 
     /**
@@ -148,7 +152,7 @@ class rubric {
     public static function for_api(\qtype_keymark_question $question): array {
         $rest = ['group' => $question->needed ? self::REST : null];
         $groups = json_decode($question->pointgroups ?? '[]', true);
-        return self::bare($question->get_question_summary(), $question->modelanswers) + [
+        return self::bare($question->get_question_summary(), $question->modelanswers, $question->language) + [
             'key_points' => array_map(
                 fn($point) => ['hint' => $point['hint'] ?: null] + $point + $rest,
                 json_decode($question->keypoints, true),

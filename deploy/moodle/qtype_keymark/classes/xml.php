@@ -54,7 +54,7 @@ class xml {
      * @return string
      */
     public static function write(\stdClass $options, qformat_xml $format): string {
-        $xml = '';
+        $xml = $options->language ? "    <language>{$options->language}</language>\n" : '';
         foreach (self::OPTIONS as $name) {
             $xml .= "    <$name>{$options->$name}</$name>\n";
         }
@@ -86,7 +86,7 @@ class xml {
      */
     public static function read(array $data, qformat_xml $format): array {
         $text = fn(array $element, array $path) => $format->getpath($element, $path, '', true);
-        $fields = [];
+        $fields = ['language' => $text($data, ['#', 'language', 0, '#'])];
         foreach (self::OPTIONS as $name) {
             $value = (int) $text($data, ['#', $name, 0, '#']);
             $fields[$name] = $name === 'needed' ? $value : (int) (bool) $value;

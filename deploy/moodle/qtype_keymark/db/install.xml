@@ -15,6 +15,7 @@
         <FIELD NAME="allornothing" TYPE="int" LENGTH="1" NOTNULL="true" DEFAULT="0" SEQUENCE="false"/>
         <FIELD NAME="reading" TYPE="text" NOTNULL="false" SEQUENCE="false" COMMENT="JSON: with no key points, the rubric read from each model answer"/>
         <FIELD NAME="holdunsure" TYPE="int" LENGTH="1" NOTNULL="true" DEFAULT="0" SEQUENCE="false"/>
+        <FIELD NAME="language" TYPE="char" LENGTH="10" NOTNULL="false" SEQUENCE="false" COMMENT="ISO 639 code; null for Keymark to work it out from the text"/>
       </FIELDS>
       <KEYS>
         <KEY NAME="primary" TYPE="primary" FIELDS="id"/>

@@ -47,5 +47,14 @@ function xmldb_qtype_keymark_upgrade($oldversion) {
         }
         upgrade_plugin_savepoint(true, 2027010200, 'qtype', 'keymark');
     }
+
+    if ($oldversion < 2027010202) {
+        $table = new xmldb_table('qtype_keymark_options');
+        $field = new xmldb_field('language', XMLDB_TYPE_CHAR, '10', null, null, null, null, 'holdunsure');
+        if (!$manager->field_exists($table, $field)) {
+            $manager->add_field($table, $field);
+        }
+        upgrade_plugin_savepoint(true, 2027010202, 'qtype', 'keymark');
+    }
     return true;
 }

@@ -36,14 +36,15 @@ class restore_qtype_keymark_plugin extends restore_qtype_extrafields_plugin {
     }
 
     /**
-     * Adds the columns that a backup from release 0.1 lacks, so that its questions match their upgraded selves.
+     * Adds the columns that a backup from an earlier release lacks, so that its questions match their upgraded selves.
      *
      * @param array $backupdata The question's tags.
      * @return stdClass
      */
     public static function convert_backup_to_questiondata(array $backupdata): stdClass {
         $question = parent::convert_backup_to_questiondata($backupdata);
-        $question->options = (object) ((array) $question->options + ['pointgroups' => null, 'inorder' => 0, 'allornothing' => 0]);
+        $added = ['pointgroups' => null, 'inorder' => 0, 'allornothing' => 0, 'language' => null];
+        $question->options = (object) ((array) $question->options + $added);
         return $question;
     }
 
