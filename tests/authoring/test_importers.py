@@ -198,3 +198,8 @@ def test_marked_answers_that_cannot_be_used_are_listed():
 def test_a_file_past_a_limit_or_unreadable_is_refused_with_the_reason(name, content, message):
     with pytest.raises(Refused, match=message):
         read_bank(name, content())
+
+
+def test_a_moodle_question_keeps_the_language_that_it_states():
+    stated = MOODLE.replace("<needed>", "<language>es</language><needed>")
+    assert [read_bank("a.xml", each.encode()).items[-1].rubric.language for each in (MOODLE, stated)] == [None, "es"]

@@ -63,6 +63,7 @@ def _rules(source: Element) -> dict[str, object]:
     return {
         "key_points": [_key_point(each, "any" if needed else None) for each in source.findall("keypoint")],
         "groups": [*groups, *(each.attrib for each in source.findall("group"))],
+        "language": source.findtext("language") or None,
         "ordered": bool(number(source.findtext("inorder") or "")),
         "all_or_nothing": bool(number(source.findtext("allornothing") or "")),
     }
