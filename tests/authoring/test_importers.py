@@ -202,4 +202,5 @@ def test_a_file_past_a_limit_or_unreadable_is_refused_with_the_reason(name, cont
 
 def test_a_moodle_question_keeps_the_language_that_it_states():
     stated = MOODLE.replace("<needed>", "<language>es</language><needed>")
-    assert [read_bank("a.xml", each.encode()).items[-1].rubric.language for each in (MOODLE, stated)] == [None, "es"]
+    rubrics = [read_bank("a.xml", each.encode()).items[-1].rubric for each in (MOODLE, stated)]
+    assert [each.get("language") for each in rubrics] == [None, "es"]
