@@ -10,14 +10,16 @@ from torch import Tensor
 
 from grader.rubric.tagger import TAGS, Tagged, Tokens
 from grader.schema import Span
+from grader.text.numerals import number_words
 from grader.text.wordlists import conjunction, fold, pivotal_words
-from grader.text.words import is_function_word, split_words
+from grader.text.words import content_stems, is_function_word, split_words
 
 _AGAINST_ASIDE = 1.5
 """Log-odds, for each content word of the model answer."""
 _AGAINST_ROLE = {"w": 0.7, "r": 0.7, "s": 2.0, "u": 2.0, "a": 4.0, "x": 4.0}
 _LONGEST_POINT, _SHORTEST_CLAUSE = 9, 3
 """In content words."""
+_LONGEST_ITEM = 6
 _MARK = regex.compile(r"[(\[]\s?(?:\p{L}{1,5}\s)?(\d{1,2}(?:[.,٫]\d{1,2})?)\s?\p{L}[\p{L}.]{0,7}\s?[)\]]")
 """Such as "(0,5 P)" and "[2 puntos]"."""
 _SENTENCE_END = regex.compile(r"(?<=[\w)\]]{3}|[)\]])[.!?؟۔।;؛]\s+|[。；]|\n\s*")
@@ -38,25 +40,44 @@ def cautious_bias(tokens: Tokens) -> Tensor:
 
 def made_safe(tagged: Sequence[Tagged], tokens: Tokens) -> list[Tagged]:
     asked, stated = ([each for each in tagged if each.in_question == side] for side in (True, False))
-    stated = [piece for each in _rejoined(stated, tokens.answer) for piece in _within_brackets(each, tokens.answer)]
+    stated = [piece for each in _rejoined(stated, tokens) for piece in _within_brackets(each, tokens.answer)]
     stated = [each for each in stated if each.role != "r" or _is_denied(each, tokens)]
     stated = _by_marks(stated, tokens) or [piece for each in stated for piece in _clauses(each, tokens)]
-    counted = any(each.role == "n" for each in tagged)
+    if not any(each.role == "n" for each in tagged):
+        asked += _count_asked(stated, tokens)
+    counted = any(each.role == "n" for each in (*asked, *tagged))
     return asked + [each for run in _lists(stated, tokens) for each in _as_one_kind(run, counted, tokens)]
 
 
-def _rejoined(stated: Sequence[Tagged], answer: str) -> list[Tagged]:
-    """A number that runs on from a point is its value, not its marks. Nor does a point end where a remark opens."""
+def _rejoined(stated: Sequence[Tagged], tokens: Tokens) -> list[Tagged]:
     joined: list[Tagged] = []
     for each in stated:
-        if joined and (last := joined[-1]).role[0] in "pog":
-            gap, text = answer[last.span[1] : each.span[0]], answer[slice(*each.span)]
-            value = each.role == "m" and gap in ("", " ") and text[0].isalnum()
-            if value or (each.role == "p" and gap.strip() == "(" and _RUNS_PAST_BRACKET.match(text)):
-                joined[-1] = last._replace(span=(last.span[0], each.span[1]))
-                continue
-        joined.append(each)
+        if joined and joined[-1].role[0] in "pog" and _goes_on(joined[-1], each, tokens):
+            joined[-1] = joined[-1]._replace(span=(joined[-1].span[0], each.span[1]))
+        else:
+            joined.append(each)
     return joined
+
+
+def _goes_on(point: Tagged, after: Tagged, tokens: Tokens) -> bool:
+    """A number that runs on from a point is its value, not its marks. A point does not end where a remark opens, nor
+    with the question's own term, whose meaning then follows: "CPU (central processing unit)"."""
+    own, gap, text = (tokens.answer[slice(*span)] for span in (point.span, (point.span[1], after.span[0]), after.span))
+    if after.role == "m":
+        return gap in ("", " ") and text[0].isalnum()
+    if after.role[0] == "w" and gap.strip() == "(":
+        given, stems = (content_stems(split_words(each, tokens.language)) for each in (tokens.question, own))
+        return bool(stems) and stems <= given
+    return after.role == "p" and gap.strip() == "(" and bool(_RUNS_PAST_BRACKET.match(text))
+
+
+def _count_asked(stated: Sequence[Tagged], tokens: Tokens) -> list[Tagged]:
+    """As in "Name five", where the model answer is a list of short items."""
+    words, values = split_words(tokens.question, tokens.language), number_words(tokens.language)
+    numbers = [word for word in words if word.text.isdecimal() or values.get(fold(word.text, tokens.language), 0) > 1]
+    listed = all(len(tokens.answer[slice(*each.span)].split()) <= _LONGEST_ITEM for each in stated)
+    opening = listed and len(numbers) == 1 and numbers[0] in words[1:3]
+    return [Tagged("n", (numbers[0].start, numbers[0].end), True)] if opening else []
 
 
 def _within_brackets(tagged: Tagged, answer: str) -> Iterator[Tagged]:

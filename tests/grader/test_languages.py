@@ -80,6 +80,18 @@ def test_an_answer_in_another_language_than_its_questions_waits_for_a_person(tra
             [],
         ),
         ("¿Cuál es el caso base de la ordenación por mezcla?", "Cuando el tamaño de la lista es 1.", [("es 1", 1)], []),
+        (
+            "Apa kepanjangan dari RAM dan USB?",
+            "RAM (Random Access Memory), USB (Universal Serial Bus)",
+            [("Random Access", 1), ("Serial Bus", 1)],
+            [],
+        ),
+        (
+            "Sebutkan 2 manfaat hutan bagi manusia.",
+            "- Menghasilkan oksigen - Mencegah banjir - Menyimpan air tanah - Menghasilkan kayu",
+            [("oksigen", 1), ("banjir", 1), ("air", 1), ("kayu", 1)],
+            [2],
+        ),
         ("为什么冰会浮在水上？", "氢键使水分子形成疏松的晶格，所以冰的密度比水小。", [("晶格", 1), ("密度", 1)], []),
     ],
 )
