@@ -1,11 +1,12 @@
 """Trains the model for languages other than English: `python -m scripts.train_multilingual DATA`.
 
-DATA holds the folders scientsbank, german and indonesian. It starts from the shipped English model, takes under an hour
+DATA holds the folders scientsbank, german and indonesian. It starts from the shipped English model, takes 75 minutes
 of one core, and goes on from its last checkpoint if run again. Afterwards, choose the thresholds in model.json anew, by
 `benchmarks.languages`.
 """
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import asdict, replace
 from pathlib import Path
 from random import Random
@@ -70,7 +71,7 @@ def english_corpora(data: Path) -> list[Corpus]:
     mix = [
         (read_corpus(OWN / "written"), 4),
         (read_corpus(OWN / "student-like"), 2),
-        (read_labels(school, OWN / "labels/scientsbank"), 12),
+        (read_labels(school, OWN / "labels/scientsbank"), 20),
         (school, 6),
     ]
     return [
@@ -86,9 +87,9 @@ def other_corpora(data: Path, reader: RubricReader) -> list[Corpus]:
     written = replace(model_written(held_out=False).with_rubrics(unsplit), per_question=11)
     classes = [
         replace(as_corpus(name, splits.other_language(data, name, "train")).with_rubrics(read), per_question=count)
-        for name, count in (("german", 130), ("indonesian", 30))
+        for name, count in (("german", 170), ("indonesian", 40))
     ]
-    return [written, written, *classes]  # twice, varied in two ways
+    return [written, replace(written, per_question=7), *classes]  # twice, varied in two ways
 
 
 def bridged_reader(english: Models, untuned: Checkpoint, out: Path) -> RubricReader:
@@ -127,9 +128,19 @@ def start_from_english(network: SacaKi, corpora: Sequence[Corpus], theirs: Lexic
 @click.option("--learning-rate", type=float, default=1e-3)
 @click.option("--seed", type=int, default=0)
 @click.option("--start", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Train this one further.")
+@click.option("--blend", type=click.FloatRange(0, 1), default=1.0, help="The new weights' share; the rest is START's.")
 def main(
-    data: Path, out: Path, epochs: int, limit: int | None, learning_rate: float, seed: int, start: Path | None
+    data: Path,
+    out: Path,
+    epochs: int,
+    limit: int | None,
+    learning_rate: float,
+    seed: int,
+    start: Path | None,
+    blend: float,
 ) -> None:
+    if blend < 1 and not start:
+        raise click.UsageError("--blend needs --start")
     architecture, schedule = MULTILINGUAL_ARCHITECTURE, Schedule(epochs, learning_rate, 640, seed, limit)
     base, config = base_weights(architecture), ModelConfig(architecture=architecture, calibration=Calibration())
     lexicon = Lexicon(base_tokenizer(architecture), base[EMBEDDINGS])
@@ -139,9 +150,10 @@ def main(
     untuned = Checkpoint(config, network.state_dict(), "", architecture.revision)
     if start:
         earlier = load_model(start)
-        config = earlier.config
-        network.load_state_dict(earlier.weights)
+        config = earlier.config.model_copy(update={"architecture": architecture})
+        network.load_state_dict(untuned.weights | earlier.weights)  # it may have tuned fewer layers
         save_weights(out / BRIDGE_FILE, vars(load_bridge(start)))
+    first = deepcopy(network.state_dict())
     in_english = english_corpora(data)
     corpora = in_english + other_corpora(data, bridged_reader(english, untuned, out))
     torch.set_num_threads(cores())  # loading a model leaves torch one
@@ -160,8 +172,10 @@ def main(
         "data": {corpus.name: len(corpus.samples) for corpus in corpora},
         "schedule": asdict(schedule),
         "samples": sum(len(batch) for epoch in plan for batch in epoch),
+        "blend": blend,
     }
-    save_model(out, config.model_copy(update={"training": training}), network.state_dict())
+    weights = {name: torch.lerp(first[name], weight, blend) for name, weight in network.state_dict().items()}
+    save_model(out, config.model_copy(update={"training": training}), weights)
     checkpoint.unlink()
 
 

@@ -22,7 +22,7 @@ MULTILINGUAL = SHIPPED / "multilingual"
 MULTILINGUAL_ARCHITECTURE = Architecture(
     "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
     "b5113eb38ab63efdd7f280f8c144ea8b13f978ce",
-    tuned_layers=4,
+    tuned_layers=6,
 )
 _CARD, _WEIGHTS = "model.json", "weights.safetensors"
 AnyCard = TypeVar("AnyCard", bound=BaseModel)
