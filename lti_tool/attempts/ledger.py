@@ -6,12 +6,13 @@ first, in order of id, and gradebook cells after, so locks cannot cross.
 
 import zlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Executable, and_, bindparam, select, update
 from sqlalchemy.orm import Session, joinedload, lazyload, selectinload
+from sqlalchemy.sql.base import ExecutableOption
 
 from lti_tool import i18n
 from lti_tool.attempts import totals
@@ -26,19 +27,37 @@ from lti_tool.tables.quizzes import Attempt, Progress, Question, Quiz
 CODES = {"covered": "c", "partly": "p", "missing": "m", "contradicted": "x"}
 SPARE = "-"
 """A key point that was not needed, since its group had enough."""
+_IN_WORK = Progress.id.in_(bindparam("work", expanding=True))
 
 
-def locked(db: Session, *which: ColumnElement[bool], with_attempts: bool = True) -> list[Progress]:
+def locked(db: Session, *which: ColumnElement[bool]) -> list[Progress]:
     """As `database.lock`, for many rows at once."""
+    return _lock(db, _locking(dialect_of(db), *which))
+
+
+def locked_without_attempts(db: Session, ids: Collection[int]) -> list[Progress]:
+    """For a caller that goes on to `record`, which reads them."""
+    return _lock(db, _locking_ids(dialect_of(db)), work=list(ids))
+
+
+def _lock(db: Session, query: Executable, **parameters: object) -> list[Progress]:
     db.flush()
+    return sorted(db.scalars(query, parameters), key=lambda progress: progress.id)
+
+
+@cache
+def _locking_ids(dialect: str) -> Executable:
+    return _locking(dialect, _IN_WORK, attempts=lazyload(Progress.attempts))
+
+
+def _locking(dialect: str, *which: ColumnElement[bool], attempts: ExecutableOption | None = None) -> Executable:
     query: Any
-    if dialect_of(db) == "sqlite":
+    if dialect == "sqlite":
         query = update(Progress).where(*which).values(revision=Progress.revision).returning(Progress)
     else:
         query = select(Progress).where(*which).order_by(Progress.id).with_for_update(key_share=True)
-    query = query.options((selectinload if with_attempts else lazyload)(Progress.attempts))
-    rows = db.scalars(query, execution_options={"populate_existing": True, "synchronize_session": False})
-    return sorted(rows, key=lambda progress: progress.id)
+    query = query.options(attempts or selectinload(Progress.attempts))
+    return query.execution_options(populate_existing=True, synchronize_session=False)
 
 
 def locked_for(db: Session, link: Link, person_id: int, questions: Sequence[Question]) -> list[Progress]:
@@ -72,14 +91,15 @@ def assign(attempt: Attempt, columns: Mapping[str, Any], outdates: bool = True) 
 
 def assign_pending(db: Session, columns: Mapping[int, Mapping[str, Any]]) -> None:
     """As `assign`, by id, to those attempts that still wait. So a slow worker cannot mark an answer a second time."""
-    waiting = update(Attempt).where(Attempt.state == "pending").values(revision=Attempt.revision + 1)
-    rows = [{"id": attempt_id, **each} for attempt_id, each in columns.items()]
-    db.execute(waiting, rows, execution_options={"synchronize_session": None})
+    db.connection().execute(_ASSIGNING, [{"attempt": attempt_id, **each} for attempt_id, each in columns.items()])
 
 
-_WHOSE = (
-    select(Progress.link_id, Progress.person_id).where(Progress.id.in_(bindparam("work", expanding=True))).distinct()
-).subquery("whose")
+_ASSIGNING = (
+    update(Attempt)
+    .where(Attempt.id == bindparam("attempt"), Attempt.state == "pending")
+    .values(revision=Attempt.revision + 1)
+)
+_WHOSE = select(Progress.link_id, Progress.person_id).where(_IN_WORK).distinct().subquery("whose")
 _SHEETS = (
     select(_WHOSE.c.person_id, Visit.locale, Link, Quiz, Question, Progress, Delivery)
     .join_from(_WHOSE, Link, Link.id == _WHOSE.c.link_id)

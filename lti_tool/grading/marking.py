@@ -39,7 +39,7 @@ def _mark(runtime: Runtime, model: "Grader", claim: Claim[Attempt]) -> bool:
 
 
 def _save(db: Session, results: Mapping[Attempt, grader.Result | None]) -> None:
-    work = ledger.locked(db, Progress.id.in_({attempt.progress_id for attempt in results}), with_attempts=False)
+    work = ledger.locked_without_attempts(db, {attempt.progress_id for attempt in results})
     columns = {
         each.id: columns_for(result) | {"marked_at": now(), "examples_revision": each.version.examples_revision}
         for each, result in results.items()

@@ -7,9 +7,10 @@ itself. The time also tells a slow worker that it was overtaken: it no longer fi
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, update
+from sqlalchemy import ColumnElement, Executable, bindparam, update
 from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from lti_tool.database import execute_rowcount
@@ -43,9 +44,20 @@ def claim(
 
     `counter` goes up now, before the work, so that it also counts a try that kills its worker.
     """
-    table, until = column.class_, now() + duration
-    taking = update(table).where(table.id.in_(ids), column <= now(), *conditions).values({column: until})
-    if counter is not None:
-        taking = taking.values({counter: counter + 1})
-    won = db.scalars(taking.returning(table.id), execution_options={"synchronize_session": False}).all()
+    until = now() + duration
+    values = {"lease_ids": list(ids), "lease_from": now(), "lease_until": until}
+    won = db.connection().scalars(_taking(column, counter, *conditions), values).all()
     return Lease(column, won, until) if won else None
+
+
+@lru_cache(maxsize=64)
+def _taking(
+    column: InstrumentedAttribute[Any], counter: InstrumentedAttribute[int] | None, *conditions: ColumnElement[bool]
+) -> Executable:
+    """Building a statement takes longer than running it."""
+    table = column.class_
+    due = table.id.in_(bindparam("lease_ids", expanding=True)), column <= bindparam("lease_from")
+    counted = {} if counter is None else {counter: counter + 1}
+    return (
+        update(table).where(*due, *conditions).values({column: bindparam("lease_until"), **counted}).returning(table.id)
+    )

@@ -76,8 +76,7 @@ def _retire(db: Session, delivery: Delivery | None, cause: str) -> None:
     if delivery:
         if delivery.state != "delivered":
             settle(delivery, cause)
-        delivery.latest = False
-        db.flush()
+        delivery.latest = False  # A flush updates before it inserts, so two are never the latest.
 
 
 def latest(db: Session, cell: Cell) -> Delivery | None:
