@@ -10,6 +10,7 @@ from sqlalchemy import update
 
 import grader
 from lti_tool.grading import checks, recounts
+from lti_tool.grading.model import LazyGrader
 from lti_tool.tables.base import now
 from lti_tool.tables.quizzes import LabelledAnswer, QuestionVersion, Quiz
 from lti_tool.tables.teaching import Draft
@@ -113,6 +114,7 @@ def test_the_bench_never_scores_an_answer_with_a_grader_that_was_given_it(room, 
     page = words(send_file(room.teacher, f"/test/{room.question.id}", "marked.csv", sheet, out_of=2))
     assert "Read 7 marked answers. Skipped (1) Line 10" in page
 
+    room.campus.runtime.singleton(LazyGrader).get()
     grade, asked = shared_grader.grade, []
     monkeypatch.setattr(shared_grader, "grade", lambda *call: asked.append(call) or grade(*call))
     room.do_jobs()

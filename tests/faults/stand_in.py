@@ -22,6 +22,9 @@ class StandIn:
     def load(cls, *_, **__):
         return cls()
 
+    def warm_up(self):
+        pass
+
     def read(self, question):
         return grader.Question.model_validate(question)
 
