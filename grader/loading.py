@@ -17,7 +17,6 @@ from grader.models.base import base_tokenizer, base_weights
 from grader.models.folder import MULTILINGUAL, MULTILINGUAL_ARCHITECTURE, SHIPPED, Checkpoint, load_model
 from grader.models.running import runner_on
 from grader.models.saca import EMBEDDINGS
-from grader.rubric.bridge import load_bridge
 from grader.rubric.key_information import WordVectors
 from grader.rubric.reader import RubricReader
 
@@ -80,11 +79,10 @@ class Models:
     def _english_reader(self) -> RubricReader:
         shipped = load_model(SHIPPED)
         engine = self.chosen if self._chosen.shares_lower_half(shipped) else self._run(shipped)
-        return RubricReader.load(shipped.config.architecture, engine.runner.halfway_states)
+        return RubricReader.load(SHIPPED, shipped.config.architecture, engine.runner.halfway_states)
 
     def _multilingual_reader(self) -> RubricReader:
-        engine = self.multilingual()
-        return self.reader(ENGLISH).bridged(load_bridge(), engine.lexicon.tokenizer, engine.runner.halfway_states)
+        return RubricReader.load(MULTILINGUAL, MULTILINGUAL_ARCHITECTURE, self.multilingual().runner.halfway_states)
 
     def _run(self, checkpoint: Checkpoint) -> Engine:
         architecture = checkpoint.config.architecture

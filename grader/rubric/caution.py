@@ -1,5 +1,5 @@
-"""The tagger learnt only English. In other languages it must be surer to set words aside or to read a rule into them,
-and punctuation mends what it misses."""
+"""The tagger has seen little or nothing of most languages. Outside English it must be surer to set words aside or to
+read a rule into them, and punctuation mends what it misses."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -8,6 +8,7 @@ import regex
 import torch
 from torch import Tensor
 
+from grader.rubric.lists import lists, of_one_kind
 from grader.rubric.tagger import TAGS, Tagged, Tokens
 from grader.schema import Span
 from grader.text.numerals import number_words
@@ -25,7 +26,6 @@ _MARK = regex.compile(r"[(\[]\s?(?:\p{L}{1,5}\s)?(\d{1,2}(?:[.,٫]\d{1,2})?)\s?\
 _SENTENCE_END = regex.compile(r"(?<=[\w)\]]{3}|[)\]])[.!?؟۔।;؛]\s+|[。；]|\n\s*")
 _COMMA = regex.compile(r"[,،;؛]\s+|[，；]")
 _BRACKETED = regex.compile(r"\([^()]*\)")
-_OPEN_BRACKET = regex.compile(r"\([^():,/]*\w{3} $")
 _RUNS_PAST_BRACKET = regex.compile(r"[^()]*\) \w")
 _WORDS = regex.compile(r"\w.*[\w)%€$]|\w", regex.DOTALL)
 
@@ -40,13 +40,13 @@ def cautious_bias(tokens: Tokens) -> Tensor:
 
 def made_safe(tagged: Sequence[Tagged], tokens: Tokens) -> list[Tagged]:
     asked, stated = ([each for each in tagged if each.in_question == side] for side in (True, False))
-    stated = [piece for each in _rejoined(stated, tokens) for piece in _within_brackets(each, tokens.answer)]
+    stated = _rejoined(stated, tokens)
     stated = [each for each in stated if each.role != "r" or _is_denied(each, tokens)]
     stated = _by_marks(stated, tokens) or [piece for each in stated for piece in _clauses(each, tokens)]
     if not any(each.role == "n" for each in tagged):
         asked += _count_asked(stated, tokens)
     counted = any(each.role == "n" for each in (*asked, *tagged))
-    return asked + [each for run in _lists(stated, tokens) for each in _as_one_kind(run, counted, tokens)]
+    return asked + [each for run in lists(stated, tokens.answer) for each in _as_one_kind(run, counted, tokens)]
 
 
 def _rejoined(stated: Sequence[Tagged], tokens: Tokens) -> list[Tagged]:
@@ -78,21 +78,6 @@ def _count_asked(stated: Sequence[Tagged], tokens: Tokens) -> list[Tagged]:
     listed = all(len(tokens.answer[slice(*each.span)].split()) <= _LONGEST_ITEM for each in stated)
     opening = listed and len(numbers) == 1 and numbers[0] in words[1:3]
     return [Tagged("n", (numbers[0].start, numbers[0].end), True)] if opening else []
-
-
-def _within_brackets(tagged: Tagged, answer: str) -> Iterator[Tagged]:
-    """A wording in brackets ends with them. What the tagger ran on into is the next item."""
-    (start, end), text = tagged.span, answer[slice(*tagged.span)]
-    if tagged.role[0] == "w" and _OPEN_BRACKET.search(answer, 0, start):
-        return  # the end of a remark
-    if tagged.role[0] == "w" and ")" in text and "(" not in text:
-        closer = start + text.index(")")
-        if closer > start:
-            yield tagged._replace(span=(start, closer))
-        if rest := _WORDS.search(answer, closer, end):
-            yield Tagged("o", rest.span(), False)
-    else:
-        yield tagged
 
 
 def _is_denied(tagged: Tagged, tokens: Tokens) -> bool:
@@ -161,18 +146,6 @@ def _clauses(tagged: Tagged, tokens: Tokens) -> Iterator[Tagged]:
     yield tagged
 
 
-def _lists(stated: Sequence[Tagged], tokens: Tokens) -> list[list[Tagged]]:
-    """Runs of stretches with only commas, bullets, brackets or a conjunction between them."""
-    runs: list[list[Tagged]] = []
-    for each in stated:
-        gap = tokens.answer[runs[-1][-1].span[1] : each.span[0]] if runs else ""
-        apart = regex.search(r"[.:!?۔।。](?<!\d\.)", gap) or len(regex.findall(r"\p{L}+", gap)) > 1
-        if not runs or apart or each.role[0] == "g":
-            runs.append([])
-        runs[-1].append(each)
-    return runs
-
-
 def _as_one_kind(run: Sequence[Tagged], counted: bool, tokens: Tokens) -> list[Tagged]:
     """A list is all options or all required. A choice needs a count or an "or": any one item may earn its marks."""
     items = [each for each in run if each.role[0] in "pog"]
@@ -180,5 +153,4 @@ def _as_one_kind(run: Sequence[Tagged], counted: bool, tokens: Tokens) -> list[T
     either = conjunction(tokens.language, "or") in gaps.split()
     names = all(len(tokens.answer[slice(*each.span)].split()) <= _SHORTEST_CLAUSE for each in items)
     offered = any(each.role[0] != "p" for each in items)
-    changes = {"p": "o"} if (offered and (counted or either)) or (either and names) else {"o": "p", "g": "p"}
-    return [each._replace(role=changes.get(each.role[0], each.role[0]) + each.role[1:]) for each in run]
+    return of_one_kind(run, (offered and (counted or either)) or (either and names))

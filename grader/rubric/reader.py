@@ -1,5 +1,6 @@
 """Reads bare model answers into rubrics, as a marker would: what earns marks, by which rules, and what is set aside."""
 
+from pathlib import Path
 from typing import Self
 
 from safetensors.torch import load_file
@@ -7,37 +8,38 @@ from tokenizers import Tokenizer
 
 from grader.languages import ENGLISH
 from grader.models.base import base_tokenizer, base_weights
-from grader.models.folder import SHIPPED
+from grader.models.folder import MULTILINGUAL_ARCHITECTURE
 from grader.models.saca import Architecture
 from grader.rubric.assembly import assemble
-from grader.rubric.bridge import Bridge
 from grader.rubric.caution import cautious_bias, made_safe
 from grader.rubric.formatting import keep_markup_whole, readable, restore_markup
+from grader.rubric.lists import mend_lists
 from grader.rubric.tagger import Encode, Tagged, Tagger, Tokens, tokenize
 from grader.schema import Question, Rubric
 from grader.text.identification import marking_language
 from grader.text.markdown import plain_question
 
-READER_WEIGHTS = SHIPPED / "reader.safetensors"
-"""It goes with the lower half of the shipped encoder, whichever model does the marking."""
+READER_FILE = "reader.safetensors"
+"""Each shipped folder has one. It goes with the lower half of that encoder, whichever model does the marking."""
+
+
+def new_tagger(architecture: Architecture) -> Tagger:
+    return Tagger(base_weights(architecture), architecture.base == MULTILINGUAL_ARCHITECTURE.base)
 
 
 class RubricReader:
-    def __init__(self, tagger: Tagger, tokenizer: Tokenizer, encode: Encode, bridge: Bridge | None = None) -> None:
-        self._tagger, self._tokenizer, self._encode, self._bridge = tagger.eval(), tokenizer, encode, bridge
+    def __init__(self, tagger: Tagger, tokenizer: Tokenizer, encode: Encode) -> None:
+        self._tagger, self._tokenizer, self._encode = tagger.eval(), tokenizer, encode
 
     @classmethod
-    def load(cls, architecture: Architecture, encode: Encode) -> Self:
-        tagger = Tagger(base_weights(architecture))
-        tagger.load_state_dict(load_file(READER_WEIGHTS))
+    def load(cls, folder: Path, architecture: Architecture, encode: Encode) -> Self:
+        tagger = new_tagger(architecture)
+        tagger.load_state_dict(load_file(folder / READER_FILE))
         return cls(tagger, base_tokenizer(architecture), encode)
 
-    def bridged(self, bridge: Bridge, tokenizer: Tokenizer, encode: Encode) -> Self:
-        """The same tagger, on the multilingual encoder."""
-        return type(self)(self._tagger, tokenizer, encode, bridge)
-
     def read(self, question: Question) -> list[Rubric]:
-        asked, language = plain_question(question.question), marking_language(question) if self._bridge else ENGLISH
+        asked = plain_question(question.question)
+        language = marking_language(question) if self._tagger.multilingual else ENGLISH
         return [self._read(asked, each.text, place, language) for place, each in enumerate(question.references)]
 
     def _read(self, question: str, source: str, place: int, language: str) -> Rubric:
@@ -49,7 +51,8 @@ class RubricReader:
         return restore_markup(rubric, answer, source)
 
     def _tag(self, tokens: Tokens) -> tuple[list[Tagged], float]:
-        if self._bridge is None:
-            return self._tagger.tag(tokens)
-        tagged, probability = self._tagger.tag(self._bridge.carry(tokens), cautious_bias(tokens))
+        if not self._tagger.multilingual:
+            tagged, probability = self._tagger.tag(tokens)
+            return mend_lists(tagged, tokens.answer), probability
+        tagged, probability = self._tagger.tag(tokens, cautious_bias(tokens))
         return made_safe(tagged, tokens), probability

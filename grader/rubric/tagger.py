@@ -148,21 +148,23 @@ def _is_content(word: str, language: str) -> bool:
     return word[0].isalnum() and not functional
 
 
-def word_ids(tokens: Tokens) -> list[int]:
+def word_ids(tokens: Tokens, cue_words: bool) -> list[int]:
     """Hashed, for the cues: "accept", "any", a semicolon. Rare words share 0, so that none is learnt by heart."""
     texts = [tokens.question] * tokens.asked + [tokens.answer] * (len(tokens.spans) - tokens.asked)
     words = [text[slice(*span)].lower() for text, span in zip(texts, tokens.spans, strict=True)]
     return [
         zlib.crc32(word.encode(errors="replace")) % _WORD_BUCKETS
-        if not word.isalpha() or (tokens.language == ENGLISH and zipf(word) > _CUE_ABOVE)
+        if not word.isalpha() or (cue_words and zipf(word) > _CUE_ABOVE)
         else 0
         for word in words
     ]
 
 
 class Tagger(nn.Module):
-    def __init__(self, base: Mapping[str, Tensor], width: int = 192, dropout: float = 0.2) -> None:
+    def __init__(self, base: Mapping[str, Tensor], multilingual: bool, width: int = 192, dropout: float = 0.2) -> None:
+        """A multilingual one knows no word by its spelling, since it must read languages that it was never shown."""
         super().__init__()
+        self.multilingual = multilingual
         depth, hidden = shape_of(base)
         self.encoder = Encoder(base, _RANK, _LAYERS, range(depth // 2, depth // 2 + _LAYERS))
         self.sink = nn.Parameter(torch.zeros(1, 1, hidden))  # stands in for [CLS]
@@ -190,7 +192,8 @@ class Tagger(nn.Module):
         """Emissions: (batch, tokens, tags)."""
         states = pad_sequence([tokens.states for tokens in batch], batch_first=True).float()
         surface = pad_sequence([surface_features(tokens) for tokens in batch], batch_first=True)
-        surface = torch.cat([surface, self.words(pad([word_ids(tokens) for tokens in batch]))], -1)
+        cues = pad([word_ids(tokens, not self.multilingual) for tokens in batch])
+        surface = torch.cat([surface, self.words(cues)], -1)
         states = torch.cat([self.sink.expand(len(batch), -1, -1), states + self.to_encoder(surface)], 1)
         blocks = pad([[ANSWER] * (len(tokens.spans) + 1) for tokens in batch], PADDING)
         windows = [
@@ -199,8 +202,8 @@ class Tagger(nn.Module):
             ]
             for part, seen in zip(states.split(2 * _WINDOW, 1), blocks.split(2 * _WINDOW, 1), strict=True)
         ]
-        inputs = self.project(torch.cat(windows, 1)[:, 1:]) + self.to_lstm(surface)
-        return self.classify(torch.cat([self.lstm(inputs)[0], inputs], -1))
+        inputs = self.project(torch.cat(windows, 1)[:, 1:].float()) + self.to_lstm(surface)
+        return self.classify(torch.cat([self.lstm(inputs)[0], inputs], -1)).float()
 
     def tag(self, tokens: Tokens, bias: Tensor | float = 0.0) -> tuple[list[Tagged], float]:
         """The likeliest reading, and its probability. `bias` is added to the emissions: (tokens, tags)."""

@@ -195,7 +195,9 @@ def _assembled(question: Question, samples: list[Sample], random: Random) -> Sam
         chance = random.random()
         if chance < 0.25 and (text or point != order[-1]):
             continue
-        if chance < 0.72 or not wrong:
+        if 0.6 < chance < 0.72 and (half := _half(question.key_points[point].text, question, random)):
+            phrase, verdicts[point] = half, (PARTLY,)
+        elif chance < 0.72 or not wrong:
             phrase, verdicts[point] = random.choice(right), (COVERED,)
         elif chance < 0.86:
             phrase, verdicts[point] = random.choice(wrong), (CONTRADICTED,)
@@ -208,6 +210,16 @@ def _assembled(question: Question, samples: list[Sample], random: Random) -> Sam
         text += phrase + random.choice([". ", ". ", f", {both_of} ", "; ", "\n", ", "])
     text = text.removesuffix(f" {both_of} ").rstrip(",; \n")
     return Sample(question, text, Mark(verdicts), "", "assembled", evidence, None)
+
+
+def _half(text: str, question: Question, random: Random) -> str | None:
+    """A long key point as it is half remembered: its start or end, with half of what it adds to the question."""
+    language = marking_language(question)
+    given = content_stems(split_words(question.question, language))
+    new = [word for word in split_words(text, language) if word.is_content and word.stem not in given]
+    if len(new) < 4:
+        return None
+    return random.choice([text[: new[(len(new) - 1) // 2].end], text[new[len(new) // 2].start :].rstrip(".")])
 
 
 def _heap(texts: Sequence[str], language: str, random: Random) -> str | None:

@@ -1,7 +1,7 @@
 """Trains the rubric reader on tagged model answers. `data/model-answers/README.md` gives the format."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
@@ -10,11 +10,12 @@ import torch
 from torch import Tensor
 
 from grader.errors import InputError
+from grader.languages import ENGLISH
 from grader.models.inputs import pad
 from grader.rubric.tagger import Tagged, Tagger, Tokens
-from grader.training.loop import Schedule, optimise
+from grader.training.loop import Schedule, has_bfloat16, mixed_precision, optimise
 
-READING = Schedule(epochs=3, learning_rate=2e-3, batch_tokens=600)
+READING = Schedule(epochs=4, learning_rate=2e-3, batch_tokens=600)
 _TAG = re.compile(r"\{([pogw]\+?|[rlnmsuax]) ([^{}]+)\}")
 
 
@@ -24,6 +25,7 @@ class ModelAnswer:
     question: str
     answer: str
     tagged: list[Tagged]
+    language: str = ENGLISH
 
 
 def read_model_answers(folder: Path) -> list[ModelAnswer]:
@@ -52,23 +54,23 @@ def _untag(marked: str, in_question: bool) -> tuple[str, list[Tagged]]:
 
 def train_tagger(
     examples: Sequence[tuple[Tokens, list[int]]],
-    base: Mapping[str, Tensor],
+    tagger: Tagger,
     checkpoint: Path,
     schedule: Schedule = READING,
-) -> Tagger:
-    torch.manual_seed(schedule.seed)
-    tagger, random = Tagger(base), Random(schedule.seed)
+) -> None:
+    """It may leave the tagger's frozen weights in 16 bits, so read with one that is loaded afresh."""
+    random, cpu = Random(schedule.seed), torch.device("cpu")
+    if has_bfloat16(cpu):
+        tagger.encoder.narrow_to(torch.bfloat16)
 
     def loss(batch: Sequence[tuple[Tokens, list[int]]]) -> Tensor:
-        emissions, tags = (
-            tagger([_wrapped(tokens, random) for tokens, _ in batch]),
-            pad([tags for _, tags in batch], -1),
-        )
+        with mixed_precision(cpu):
+            emissions = tagger([_wrapped(tokens, random) for tokens, _ in batch])
+        tags = pad([tags for _, tags in batch], -1)
         return -tagger.crf.log_likelihood(emissions, tags.clamp(min=0), tags >= 0).sum()
 
     plan = [_batches(examples, schedule.batch_tokens, random) for _ in range(schedule.epochs)]
     optimise(tagger, plan, loss, schedule, checkpoint)
-    return tagger
 
 
 def _batches(

@@ -123,6 +123,7 @@ def plan_epoch(corpora: Sequence[Corpus], lexicon: Lexicon, schedule: Schedule, 
 def fit(network: SacaKi, corpora: Sequence[Corpus], lexicon: Lexicon, schedule: Schedule, checkpoint: Path) -> None:
     epochs = tqdm(range(schedule.epochs), desc="Preparing", unit="epoch")
     plan = [plan_epoch(corpora, lexicon, schedule, epoch) for epoch in epochs]
-    if isinstance(network.encoder, Encoder) and has_bfloat16(network.embeddings.device):
-        network.encoder.narrow_to(torch.bfloat16)
+    for module in network.modules():
+        if isinstance(module, Encoder) and has_bfloat16(network.embeddings.device):
+            module.narrow_to(torch.bfloat16)
     optimise(network, plan, lambda batch: batch_loss(batch, run(network, batch)), schedule, checkpoint)

@@ -173,4 +173,5 @@ def _listed(items: Sequence[str], short: bool, choice: bool, random: Random) -> 
     if random.random() < 0.45:
         return random.choice(["; ", "; ", ". "]).join(items)
     bullet = random.choice(_BULLETS)
-    return "\n".join(bullet.replace("#", str(number)) + item for number, item in enumerate(items, 1))
+    gap = random.choice(["\n", "\n", "\n", " ", ". "]) if bullet else "\n"
+    return gap.join(bullet.replace("#", str(number)) + item for number, item in enumerate(items, 1))

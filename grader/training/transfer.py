@@ -1,7 +1,7 @@
 """Starts a model on one encoder from what a model on another has learnt, and tunes only its top layers."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import torch
@@ -12,8 +12,6 @@ from torch.nn import functional
 from grader.models.encoder import PADDING, Encoder, shape_of
 from grader.models.exported import ExportedEncoder
 from grader.models.saca import Architecture, SacaKi
-from grader.rubric.bridge import Bridge, centred
-from grader.rubric.tagger import Tokens
 from grader.training.points import Prepared, run
 
 _TAKES_STATES = {"embed.1": 0, "join.1": 0, "flag.0.1": 0, "classify": -1}
@@ -25,12 +23,6 @@ def _regress(inputs: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
     scale = inputs.var(0).mean().item()
     fit = RidgeCV(alphas=scale * np.logspace(0, 4, 9)).fit(inputs.double(), targets.double())
     return torch.tensor(fit.coef_).float(), torch.tensor(fit.intercept_).float()
-
-
-def fit_bridge(pairs: Sequence[tuple[Tokens, Tokens]]) -> Bridge:
-    """pairs: the same text, as the multilingual encoder and the English one read it."""
-    inputs = torch.cat([centred(ours.states) for ours, _ in pairs])
-    return Bridge(*_regress(inputs, torch.cat([theirs.states for _, theirs in pairs])))
 
 
 @torch.no_grad()
@@ -86,4 +78,4 @@ class PartlyFrozenEncoder(nn.Module):
             rows.append(functional.pad(states, padding))
             caches.append(kept if prefix else functional.pad(kept, padding))
         states, kept, _ = self.upper(torch.cat(rows), positions, blocks, kv_cache[self._frozen :])
-        return states, torch.cat([torch.cat(caches, 2), kept.detach()])
+        return states, torch.cat([torch.cat(caches, 2), kept.detach().float()])

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from grader import Question
 from grader.rubric.assembly import assemble
 from grader.rubric.crf import CRF
+from grader.rubric.lists import mend_lists
 from grader.training.model_answers import parse_model_answer, read_model_answers
 from grader.training.restyle import restyle
 
@@ -167,3 +168,18 @@ def test_a_span_that_stops_short_or_runs_over_a_list_is_mended():
         "7",
         "any prime factor",
     ]
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "roles"),
+    [
+        ("Name {n two}.", "{p wind}, {o sun}, {p tides}, {o waves}", "oooo"),
+        ("Name them.", "{p duty}, {o breach}, {p cause}", "ppp"),
+        ("How?", "1. {p Wash it}. Be gentle. 2. {o Dry it}. 3. {w Oil it}. 4. {p Store it}.", "pppp"),
+        ("How?", "- {p heat} - {w warmth}\n- {p light}", "pwp"),
+        ("Define it, with an example.", "{p a unit of time}, {o hour} or {o day}", "poo"),
+    ],
+)
+def test_a_list_is_of_one_kind(question, answer, roles):
+    item = parse_model_answer("test", f"Q: {question}\nA: {answer}")
+    assert "".join(each.role for each in mend_lists(item.tagged, item.answer) if not each.in_question) == roles
