@@ -21,7 +21,7 @@ from grader.models.base import base_tokenizer, base_weights
 from grader.models.exported import cores
 from grader.models.folder import MULTILINGUAL, SHIPPED, load_model, save_weights
 from grader.models.running import choose_device, runner_on
-from grader.rubric.reader import READER_FILE, new_tagger
+from grader.rubric.reader import READER_FILE, new_tagger, tag_and_mend
 from grader.rubric.tagger import Tagged, Tagger, Tokens, tokenize
 from grader.training.loop import checkpoint_for
 from grader.training.model_answers import READING, ModelAnswer, read_model_answers, train_tagger
@@ -56,7 +56,7 @@ def score(tagger: Tagger, held: Sequence[tuple[ModelAnswer, Tokens]]) -> dict[st
     hits = found = wanted = 0
     whole: dict[bool, list[bool]] = {True: [], False: []}
     for answer, tokens in held:
-        tagged, probability = tagger.tag(tokens)
+        tagged, probability = tag_and_mend(tagger, tokens)
         ours, theirs = points(tagged), points(answer.tagged)
         same = sum(any(len({*a} & {*b}) / len({*a, *b}) >= _SAME_SPAN for b in theirs) for a in ours)
         hits, found, wanted = hits + same, found + len(ours), wanted + len(theirs)

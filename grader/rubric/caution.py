@@ -2,18 +2,16 @@
 read a rule into them, and punctuation mends what it misses."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import regex
 import torch
 from torch import Tensor
 
-from grader.rubric.lists import lists, of_one_kind
 from grader.rubric.tagger import TAGS, Tagged, Tokens
 from grader.schema import Span
 from grader.text.numerals import number_words
 from grader.text.wordlists import conjunction, fold, pivotal_words
-from grader.text.words import content_stems, is_function_word, split_words
+from grader.text.words import is_function_word, split_words
 
 _AGAINST_ASIDE = 1.5
 """Log-odds, for each content word of the model answer."""
@@ -26,7 +24,6 @@ _MARK = regex.compile(r"[(\[]\s?(?:\p{L}{1,5}\s)?(\d{1,2}(?:[.,٫]\d{1,2})?)\s?\
 _SENTENCE_END = regex.compile(r"(?<=[\w)\]]{3}|[)\]])[.!?؟۔।;؛]\s+|[。；]|\n\s*")
 _COMMA = regex.compile(r"[,،;؛]\s+|[，；]")
 _BRACKETED = regex.compile(r"\([^()]*\)")
-_RUNS_PAST_BRACKET = regex.compile(r"[^()]*\) \w")
 _WORDS = regex.compile(r"\w.*[\w)%€$]|\w", regex.DOTALL)
 
 
@@ -40,43 +37,20 @@ def cautious_bias(tokens: Tokens) -> Tensor:
 
 def made_safe(tagged: Sequence[Tagged], tokens: Tokens) -> list[Tagged]:
     asked, stated = ([each for each in tagged if each.in_question == side] for side in (True, False))
-    stated = _rejoined(stated, tokens)
     stated = [each for each in stated if each.role != "r" or _is_denied(each, tokens)]
     stated = _by_marks(stated, tokens) or [piece for each in stated for piece in _clauses(each, tokens)]
     if not any(each.role == "n" for each in tagged):
         asked += _count_asked(stated, tokens)
-    counted = any(each.role == "n" for each in (*asked, *tagged))
-    return asked + [each for run in lists(stated, tokens.answer) for each in _as_one_kind(run, counted, tokens)]
-
-
-def _rejoined(stated: Sequence[Tagged], tokens: Tokens) -> list[Tagged]:
-    joined: list[Tagged] = []
-    for each in stated:
-        if joined and joined[-1].role[0] in "pog" and _goes_on(joined[-1], each, tokens):
-            joined[-1] = joined[-1]._replace(span=(joined[-1].span[0], each.span[1]))
-        else:
-            joined.append(each)
-    return joined
-
-
-def _goes_on(point: Tagged, after: Tagged, tokens: Tokens) -> bool:
-    """A number that runs on from a point is its value, not its marks. A point does not end where a remark opens, nor
-    with the question's own term, whose meaning then follows: "CPU (central processing unit)"."""
-    own, gap, text = (tokens.answer[slice(*span)] for span in (point.span, (point.span[1], after.span[0]), after.span))
-    if after.role == "m":
-        return gap in ("", " ") and text[0].isalnum()
-    if after.role[0] == "w" and gap.strip() == "(":
-        given, stems = (content_stems(split_words(each, tokens.language)) for each in (tokens.question, own))
-        return bool(stems) and stems <= given
-    return after.role == "p" and gap.strip() == "(" and bool(_RUNS_PAST_BRACKET.match(text))
+    return asked + stated
 
 
 def _count_asked(stated: Sequence[Tagged], tokens: Tokens) -> list[Tagged]:
-    """As in "Name five", where the model answer is a list of short items."""
+    """As in "Name five" but not "Explain law 2", where the model answer is a list of short items."""
     words, values = split_words(tokens.question, tokens.language), number_words(tokens.language)
     numbers = [word for word in words if word.text.isdecimal() or values.get(fold(word.text, tokens.language), 0) > 1]
     listed = all(len(tokens.answer[slice(*each.span)].split()) <= _LONGEST_ITEM for each in stated)
-    opening = listed and len(numbers) == 1 and numbers[0] in words[1:3]
+    after_verb = [word for word in words[1:] if word.is_content or word in numbers][:1]
+    opening = listed and len(numbers) == 1 and numbers == after_verb
     return [Tagged("n", (numbers[0].start, numbers[0].end), True)] if opening else []
 
 
@@ -144,13 +118,3 @@ def _clauses(tagged: Tagged, tokens: Tokens) -> Iterator[Tagged]:
             yield from _clauses(Tagged("p", (after, end), False), tokens)
             return
     yield tagged
-
-
-def _as_one_kind(run: Sequence[Tagged], counted: bool, tokens: Tokens) -> list[Tagged]:
-    """A list is all options or all required. A choice needs a count or an "or": any one item may earn its marks."""
-    items = [each for each in run if each.role[0] in "pog"]
-    gaps = " ".join(tokens.answer[first.span[1] : second.span[0]] for first, second in pairwise(items))
-    either = conjunction(tokens.language, "or") in gaps.split()
-    names = all(len(tokens.answer[slice(*each.span)].split()) <= _SHORTEST_CLAUSE for each in items)
-    offered = any(each.role[0] != "p" for each in items)
-    return of_one_kind(run, (offered and (counted or either)) or (either and names))

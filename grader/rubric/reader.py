@@ -27,6 +27,15 @@ def new_tagger(architecture: Architecture) -> Tagger:
     return Tagger(base_weights(architecture), architecture.base == MULTILINGUAL_ARCHITECTURE.base)
 
 
+def tag_and_mend(tagger: Tagger, tokens: Tokens) -> tuple[list[Tagged], float]:
+    if tagger.multilingual:
+        tagged, probability = tagger.tag(tokens, cautious_bias(tokens))
+        tagged = made_safe(tagged, tokens)
+    else:
+        tagged, probability = tagger.tag(tokens)
+    return mend_lists(tagged, tokens.answer), probability
+
+
 class RubricReader:
     def __init__(self, tagger: Tagger, tokenizer: Tokenizer, encode: Encode) -> None:
         self._tagger, self._tokenizer, self._encode = tagger.eval(), tokenizer, encode
@@ -45,14 +54,7 @@ class RubricReader:
     def _read(self, question: str, source: str, place: int, language: str) -> Rubric:
         answer = readable(source)
         tokens = tokenize(question, answer.text, self._tokenizer, self._encode, language)
-        tagged, probability = self._tag(tokens) if tokens.spans else ([], 0.0)
+        tagged, probability = tag_and_mend(self._tagger, tokens) if tokens.spans else ([], 0.0)
         unsure = probability < self._tagger.unsure_below.item()
         rubric = assemble(question, answer.text, list(keep_markup_whole(tagged, answer)), place, unsure, language)
         return restore_markup(rubric, answer, source)
-
-    def _tag(self, tokens: Tokens) -> tuple[list[Tagged], float]:
-        if not self._tagger.multilingual:
-            tagged, probability = self._tagger.tag(tokens)
-            return mend_lists(tagged, tokens.answer), probability
-        tagged, probability = self._tagger.tag(tokens, cautious_bias(tokens))
-        return made_safe(tagged, tokens), probability

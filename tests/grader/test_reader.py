@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from grader import Question
 from grader.rubric.assembly import assemble
+from grader.rubric.caution import made_safe
 from grader.rubric.crf import CRF
 from grader.rubric.lists import mend_lists
+from grader.rubric.tagger import Tokens
 from grader.training.model_answers import parse_model_answer, read_model_answers
 from grader.training.restyle import restyle
 
@@ -177,9 +179,25 @@ def test_a_span_that_stops_short_or_runs_over_a_list_is_mended():
         ("Name them.", "{p duty}, {o breach}, {p cause}", "ppp"),
         ("How?", "1. {p Wash it}. Be gentle. 2. {o Dry it}. 3. {w Oil it}. 4. {p Store it}.", "pppp"),
         ("How?", "- {p heat} - {w warmth}\n- {p light}", "pwp"),
+        ("What is wrong?", "Any will do.\n- {p It overruns}\n- {w It reads a[n]}\n- {w Off by one}", "pww"),
         ("Define it, with an example.", "{p a unit of time}, {o hour} or {o day}", "poo"),
     ],
 )
 def test_a_list_is_of_one_kind(question, answer, roles):
     item = parse_model_answer("test", f"Q: {question}\nA: {answer}")
     assert "".join(each.role for each in mend_lists(item.tagged, item.answer) if not each.in_question) == roles
+
+
+@pytest.mark.parametrize(
+    ("language", "question", "counts"),
+    [
+        ("id", "Sebutkan 2 sumber energi.", ["2"]),
+        ("de", "Nennen Sie zwei Energiequellen.", ["zwei"]),
+        ("id", "Jelaskan hukum 2 Newton.", []),
+        ("es", "Resume el artículo 2.", []),
+    ],
+)
+def test_a_count_that_the_tagger_missed_is_one_that_follows_the_verb(language, question, counts):
+    item = parse_model_answer("test", f"Q: {question}\nA: {{p aaa}}, {{p bbb}}, {{p ccc}}")
+    tagged = made_safe(item.tagged, Tokens(question, item.answer, [], 0, torch.empty(0), language))
+    assert [question[slice(*each.span)] for each in tagged if each.role == "n"] == counts
