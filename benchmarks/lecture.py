@@ -22,6 +22,7 @@ import click
 import numpy as np
 
 import grader
+from benchmarks import timed_server
 from benchmarks.timing import report, seconds, unrepeated
 from grader.datasets import read_split
 from lti_tool.runtime import Runtime
@@ -44,7 +45,7 @@ def percentiles(times: list[float]) -> dict[str, float]:
 class Hall:
     """A deployment, and a quiz of ten questions with as many different answers as are asked for."""
 
-    def __init__(self, stack: ExitStack, data: Path, split: str, embedded: bool = False) -> None:
+    def __init__(self, stack: ExitStack, data: Path, split: str, embedded: bool = False, timed: bool = False) -> None:
         folder, self.port = Path(stack.enter_context(tempfile.TemporaryDirectory())), free_port()
         settings = {"data_dir": folder, "public_url": f"http://localhost:{self.port}"}
         commands = {"web": ("serve", "--port", self.port)}
@@ -53,8 +54,11 @@ class Hall:
             settings["broker_url"] = stack.enter_context(running_redis(folder)).url
             commands |= {queue: ("worker", "--queue", queue) for queue in ("passback", "grading")}
         runtime = stack.enter_context(closing(Runtime(Settings(**settings))))
+        modules = dict.fromkeys(commands, "lti_tool") | ({"grading": timed_server.__name__} if timed else {})
         self.processes = {
-            name: stack.enter_context(keymark(*command, settings=settings, log=folder / f"{name}.log"))
+            name: stack.enter_context(
+                keymark(*command, settings=settings, log=folder / f"{name}.log", module=modules[name])
+            )
             for name, command in commands.items()
         }
         self.marker = self.processes["web" if embedded else "grading"]
@@ -81,6 +85,10 @@ class Hall:
 
     def starts(self) -> int:
         return self.marker.log.read_text().count("The grader is ready")
+
+    def last_marking(self) -> float:
+        """Seconds that the grader took, in a `timed` hall."""
+        return float(self.marker.log.read_text().rpartition(timed_server.PREFIX)[2].split()[0])
 
     def seat(self, count: int) -> list[Visitor]:
         while len(self.tabs) < count:
@@ -150,16 +158,12 @@ class Hall:
 
 
 def idle(stack: ExitStack, data: Path, _: Sequence[int]) -> None:
-    hall, model = Hall(stack, data / "scientsbank", "unseen_domains"), grader.Grader.load()
-    waits, extras, tabs = [], [], hall.seat(11)
-    specs = {question.id: model.read(question.current.spec) for question in hall.quiz.questions}
+    hall = Hall(stack, data / "scientsbank", "unseen_domains", timed=True)
+    waits, extras, tabs = [], [], hall.seat(21)
     for tab in tabs:
-        for question, spec in specs.items():
-            text = next(hall.texts[question])
-            time.sleep(0.15)
-            own = seconds(model.grade, spec, [text])
-            waits.append(asyncio.run(hall.answer(tab, question, text, 0.05)))
-            extras.append(waits[-1] - own)
+        for question, texts in hall.texts.items():
+            waits.append(asyncio.run(hall.answer(tab, question, next(texts), after=0.2)))
+            extras.append(waits[-1] - hall.last_marking())
     # The first student's answers make the worker prepare each question, and the web process compile its pages.
     report("first answer to a question", **percentiles(waits[:QUESTIONS]))
     report("submit to feedback", **percentiles(waits[QUESTIONS:]))
