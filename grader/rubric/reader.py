@@ -28,12 +28,10 @@ def new_tagger(architecture: Architecture) -> Tagger:
 
 
 def tag_and_mend(tagger: Tagger, tokens: Tokens) -> tuple[list[Tagged], float]:
-    if tagger.multilingual:
-        tagged, probability = tagger.tag(tokens, cautious_bias(tokens))
-        tagged = made_safe(tagged, tokens)
-    else:
-        tagged, probability = tagger.tag(tokens)
-    return mend_lists(tagged, tokens.answer), probability
+    if not tagger.multilingual:
+        return tagger.tag(tokens)
+    tagged, probability = tagger.tag(tokens, cautious_bias(tokens))
+    return mend_lists(made_safe(tagged, tokens), tokens.answer), probability
 
 
 class RubricReader:
