@@ -14,14 +14,13 @@ from random import Random
 
 import click
 import torch
-from safetensors.torch import load_file
 from tqdm import tqdm
 
 from grader.models.base import base_tokenizer, base_weights
 from grader.models.exported import cores
 from grader.models.folder import MULTILINGUAL, SHIPPED, load_model, save_weights
 from grader.models.running import choose_device, runner_on
-from grader.rubric.reader import READER_FILE, new_tagger, tag_and_mend
+from grader.rubric.reader import READER_FILE, load_tagger, new_tagger, tag_and_mend
 from grader.rubric.tagger import Tagged, Tagger, Tokens, tokenize
 from grader.training.loop import checkpoint_for
 from grader.training.model_answers import READING, ModelAnswer, read_model_answers, train_tagger
@@ -110,9 +109,7 @@ def main(multilingual: bool, out: Path | None) -> None:
     train_tagger([(tokens, tokens.tags(answer.tagged)) for answer, tokens in kept], tagger, checkpoint)
     save_weights(out, tagger.state_dict())
     checkpoint.unlink()
-    saved = new_tagger(architecture).eval()
-    saved.load_state_dict(load_file(out))
-    click.echo(json.dumps(score(saved, held)))
+    click.echo(json.dumps(score(load_tagger(out, architecture), held)))
 
 
 if __name__ == "__main__":

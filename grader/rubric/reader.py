@@ -27,6 +27,12 @@ def new_tagger(architecture: Architecture) -> Tagger:
     return Tagger(base_weights(architecture), architecture.base == MULTILINGUAL_ARCHITECTURE.base)
 
 
+def load_tagger(path: Path, architecture: Architecture) -> Tagger:
+    tagger = new_tagger(architecture)
+    tagger.load_state_dict(load_file(path))
+    return tagger.eval()
+
+
 def tag_and_mend(tagger: Tagger, tokens: Tokens) -> tuple[list[Tagged], float]:
     if not tagger.multilingual:
         return tagger.tag(tokens)
@@ -40,9 +46,7 @@ class RubricReader:
 
     @classmethod
     def load(cls, folder: Path, architecture: Architecture, encode: Encode) -> Self:
-        tagger = new_tagger(architecture)
-        tagger.load_state_dict(load_file(folder / READER_FILE))
-        return cls(tagger, base_tokenizer(architecture), encode)
+        return cls(load_tagger(folder / READER_FILE, architecture), base_tokenizer(architecture), encode)
 
     def read(self, question: Question) -> list[Rubric]:
         asked = plain_question(question.question)

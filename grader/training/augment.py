@@ -13,7 +13,7 @@ from grader.schema import MAX_ANSWER_CHARS, KeyPoint, Label, Question, Rubric, S
 from grader.scoring import tally
 from grader.text.identification import marking_language
 from grader.text.wordlists import conjunction
-from grader.text.words import content_stems, split_words
+from grader.text.words import Word, content_stems, split_words
 from grader.training.corpus import Corpus, Sample
 from grader.training.written import HEDGED
 
@@ -212,11 +212,15 @@ def _assembled(question: Question, samples: list[Sample], random: Random) -> Sam
     return Sample(question, text, Mark(verdicts), "", "assembled", evidence, None)
 
 
+def _new_words(words: Sequence[Word], question: Question) -> list[Word]:
+    """The content words that the question does not give."""
+    given = content_stems(split_words(question.question, marking_language(question)))
+    return [word for word in words if word.is_content and word.stem not in given]
+
+
 def _half(text: str, question: Question, random: Random) -> str | None:
     """A long key point as it is half remembered: its start or end, with half of what it adds to the question."""
-    language = marking_language(question)
-    given = content_stems(split_words(question.question, language))
-    new = [word for word in split_words(text, language) if word.is_content and word.stem not in given]
+    new = _new_words(split_words(text, marking_language(question)), question)
     if len(new) < 4:
         return None
     return random.choice([text[: new[(len(new) - 1) // 2].end], text[new[len(new) // 2].start :].rstrip(".")])
@@ -238,11 +242,10 @@ def _heap(texts: Sequence[str], language: str, random: Random) -> str | None:
 def _hollow(texts: Sequence[str], question: Question, random: Random) -> str | None:
     """The key points with all but one of the words that they add to the question left out, or blanked."""
     language = marking_language(question)
-    given = content_stems(split_words(question.question, language))
     blank, frames = random.choice(["", "", "___", "..."]), []
     for text in texts:
         words = split_words(text, language)
-        new = [word for word in words if word.is_content and word.stem not in given]
+        new = _new_words(words, question)
         gone = random.sample(new, len(new) - (len(new) > 3))
         if gone and len(words) - len(gone) > 1:
             frames.append("".join(word.gap + (blank if word in gone else word.text) for word in words))
